@@ -1,0 +1,1 @@
+"""The estimator, and what it gives: scores, flags, reasons and groups."""

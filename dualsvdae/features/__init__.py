@@ -1,0 +1,1 @@
+"""Graph -> model inputs: encoding, propagation, structural signals."""

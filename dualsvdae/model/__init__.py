@@ -1,0 +1,1 @@
+"""Encoders, decoders, hyperspheres, loss and training loop, in the order of the paper."""
