@@ -1,0 +1,124 @@
+"""The built-in graphs: fetched from their publishers on first use, checked and cached."""
+
+import hashlib
+import io
+import os
+import pickle
+import tempfile
+import warnings
+import zipfile
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+from urllib.request import urlopen
+
+import numpy as np
+from scipy import sparse
+
+from dualsvdae.data.checksums import SHA256
+from dualsvdae.data.demo import demo_tables
+from dualsvdae.data.frames import from_frame
+from dualsvdae.data.matrices import from_arrays
+from dualsvdae.data.research import load_pyg
+from dualsvdae.data.tables import Table
+from dualsvdae.errors import GraphInputError
+from dualsvdae.files import atomic, home
+
+_PLANETOID = "Yang, Cohen and Salakhutdinov 2016 (github.com/kimiyoung/planetoid)"
+_BOND = "From BOND, Liu et al. 2022 (github.com/pygod-team/data)."
+BUILTIN = {
+    "demo": "A synthetic payments network of 2,000 accounts with planted anomalies. Needs no download.",
+    "cora": f"2,708 papers in 7 classes and their citations. Sen et al. 2008, as prepared by {_PLANETOID}.",
+    "citeseer": f"3,327 papers in 6 classes and their citations. Sen et al. 2008, as prepared by {_PLANETOID}.",
+    "pubmed": f"19,717 papers in 3 classes and their citations. Namata et al. 2012, prepared by {_PLANETOID}.",
+    "inj_cora": f"Cora with injected attribute and structure anomalies. {_BOND}",
+    "inj_amazon": f"13,752 products bought together, with injected anomalies. {_BOND}",
+    "books": f"1,418 books bought together, with real anomalies. {_BOND}",
+    "disney": f"124 films bought together, with real anomalies. {_BOND}",
+    "enron": f"13,533 email addresses, with spammers as the anomalies. {_BOND}",
+    "reddit": f"10,984 users and subreddits, with banned users as the anomalies. {_BOND}",
+}
+PUBLISHERS = {
+    "planetoid": "https://raw.githubusercontent.com/kimiyoung/planetoid/"
+    "af6abf468a772cc055bec88c52e4d6f51b7c37e3/data",
+    "bond": "https://raw.githubusercontent.com/pygod-team/data/77976df4129f5f753907beea4945bd3e21d0251f",
+}
+_LARGEST = 2**24  # bytes; twice the largest file
+
+
+def builtin_tables(name: str) -> list[Table]:
+    if name == "demo":
+        accounts, transfers, _ = demo_tables()
+        return [from_frame("accounts", accounts), from_frame("transfers", transfers)]
+    return from_arrays(name, _bond(name) if f"{name}.pt.zip" in SHA256 else _planetoid(name))
+
+
+def fetch(collection: str, file: str) -> bytes:
+    """The bytes of a publisher's file, from the cache, `DUALSVDAE_DATASETS` or the publisher."""
+    cached = home() / "datasets" / collection / file
+    setting = os.environ.get("DUALSVDAE_DATASETS", "")
+    mirror = setting.startswith(("http://", "https://"))
+    folder = Path(setting).expanduser() if setting and not mirror else None
+    problem = f"it is not in {folder}, the folder that DUALSVDAE_DATASETS names"
+    for path in [cached, *([folder / collection / file, folder / file] if folder else [])]:
+        try:
+            if _is_genuine(file, content := path.read_bytes()):
+                return content
+            problem = f"{path} is damaged or another version (its SHA-256 sum differs)"
+        except OSError:
+            continue
+    original = f"{PUBLISHERS[collection]}/{file}"
+    if not folder:
+        base = setting.rstrip("/")
+        problems = []
+        for url in [f"{base}/{collection}/{file}", f"{base}/{file}"] if mirror else [original]:
+            try:
+                with urlopen(url, timeout=20) as response:
+                    content = response.read(_LARGEST)
+            except (OSError, HTTPException, ValueError) as error:
+                problems.append(f"the download failed ({error})")
+                continue
+            if _is_genuine(file, content):
+                with atomic(cached) as draft:
+                    draft.write_bytes(content)
+                return content
+            problems.insert(0, "the download was cut off or is another file (its SHA-256 sum differs)")
+        problem = problems[0]
+    graph = file.split(".")[1] if collection == "planetoid" else None
+    others = f", and likewise the other ind.{graph}.* files" if graph else ""
+    raise GraphInputError(
+        f"Could not get {file}: {problem}. Download {original} and save it as "
+        f"{folder / file if folder else cached}{others}. The graph 'demo' needs no download."
+    )
+
+
+def _is_genuine(file: str, content: bytes) -> bool:
+    return hashlib.sha256(content).hexdigest() == SHA256[file]
+
+
+def _bond(name: str) -> dict[str, Any]:
+    with (
+        zipfile.ZipFile(io.BytesIO(fetch("bond", f"{name}.pt.zip"))) as file,
+        tempfile.TemporaryDirectory() as to,
+    ):
+        arrays = load_pyg(Path(file.extract(f"{name}.pt", to)))
+    # The injected graphs mark the kind of anomaly in the label's bits.
+    return {"edge_index": arrays["edge_index"], "x": arrays["x"], "y": arrays["y"] != 0}
+
+
+def _planetoid(name: str) -> dict[str, Any]:
+    """The files hold the test nodes last and shuffled; a node missing from their index has no class."""
+    with warnings.catch_warnings(action="ignore"):  # the pickles name modules that have since moved
+        known_x, test_x, known_y, test_y, neighbours = (
+            pickle.loads(fetch("planetoid", f"ind.{name}.{part}"), encoding="latin1")  # checksum matched
+            for part in ("allx", "tx", "ally", "ty", "graph")
+        )
+    test_rows = np.array(fetch("planetoid", f"ind.{name}.test.index").split(), dtype=int)
+    rows = np.concatenate([np.arange(len(known_y)), test_rows])
+    place = sparse.csr_array((np.ones(len(rows)), (rows, np.arange(len(rows)))))
+    pairs = [(node, other) for node, others in neighbours.items() for other in others]
+    return {
+        "edges": np.array(pairs),
+        "x": (place @ sparse.vstack([known_x, test_x])).sorted_indices(),
+        "y": place @ np.vstack([known_y, test_y]),
+    }

@@ -1,0 +1,143 @@
+"""Graphs that come as arrays: an adjacency or edge index, an attribute matrix and labels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from dualsvdae.data import limits
+from dualsvdae.data.roles import Roles
+from dualsvdae.data.tables import Table
+from dualsvdae.errors import GraphInputError
+from dualsvdae.graph import Matrix
+
+# What the parts are called in gnn-benchmark, PyG, DGL and the MATLAB sets of anomaly detection papers.
+_ADJACENCY = ("adj", "adj_matrix", "adjacency", "network", "a", "homo", "w", "net")
+_EDGE_INDEX = ("edge_index", "edges")
+_ATTRIBUTES = ("attr", "attr_matrix", "attributes", "node_features", "features", "feature", "feat", "x", "h")
+_LABELS = ("labels", "label", "node_labels", "y", "gnd", "group")
+
+
+def from_arrays(name: str, arrays: Mapping[str, Any], nodes: int | None = None) -> list[Table]:
+    """Make an edge table and a node table of named arrays, whose nodes are numbered from 0."""
+    unused = {key.lower(): key for key in arrays}
+
+    def take(*names: str) -> Any:
+        return next((arrays[unused.pop(one)] for one in names if one in unused), None)
+
+    adjacency, attributes, labels = take(*_ADJACENCY), take(*_ATTRIBUTES), take(*_LABELS)
+    if attributes is not None:
+        attributes = attribute_matrix(name, attributes)
+    if adjacency is not None:
+        if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
+            raise GraphInputError(
+                f"The adjacency in {name} has shape {adjacency.shape}. Give a square matrix, with a row and "
+                "a column for each node."
+            )
+        nodes = adjacency.shape[0]
+        limits.check_shape(name, nodes)
+        source, target = _checked(adjacency).nonzero()
+    elif (index := take(*_EDGE_INDEX)) is not None:
+        if index.ndim != 2 or 2 not in index.shape or (index != index.astype(np.int64)).any():
+            raise GraphInputError(f"The edges in {name} are not pairs of node numbers. Save them as 2 × E.")
+        rows_are_pairs = index.shape[0] != 2 or (index.shape[1] == 2 and "edges" in arrays)
+        source, target = (index.T if rows_are_pairs else index).astype(np.int64)
+        if nodes is None:
+            described = attributes if attributes is not None else labels
+            nodes = int(index.max(initial=-1)) + 1 if described is None else max(described.shape[:1] or [0])
+            nodes = labels.size if attributes is None and labels is not None and nodes == 1 else nodes
+        limits.check_shape(name, nodes)
+        if index.size and not 0 <= index.min() <= index.max() < nodes:
+            raise GraphInputError(
+                f"The edges in {name} use node numbers {index.min()} to {index.max()}, but there are {nodes} "
+                "nodes. Number them from 0."
+            )
+    else:
+        raise GraphInputError(
+            f"{name} holds no adjacency matrix or edge list, only {', '.join(list(arrays)[:10]) or 'nothing'}"
+            ". Save the graph under the name adj_matrix, Network or edge_index."
+        )
+    assert nodes is not None
+    if attributes is not None and attributes.shape[0] != nodes:
+        raise GraphInputError(
+            f"{name} has {nodes} nodes but {attributes.shape[0]} rows of attributes. Give one row a node."
+        )
+
+    ids = _names(take("node_names", "node_ids"), nodes)
+    rows = {"node": pa.array(ids) if ids else pa.array(np.arange(nodes))}
+    notes = []
+    if labels is not None:
+        if (classes := _classes(labels, nodes, take("class_names"))) is None:
+            notes.append(f"The labels in {name} were not used: they do not give each node one class.")
+        else:
+            rows["label"] = classes
+    names = () if attributes is None else _names(take("attr_names"), attributes.shape[1])
+    if unused:
+        notes.append(f"Not used from {name}: {', '.join(unused.values())}.")
+    ends = pa.table({"source": rows["node"].take(source), "target": rows["node"].take(target)})
+    declared = Roles(key="node", label="label" if "label" in rows else None)
+    return [
+        Table(f"{name}: edges", ends, "edges", Roles(source="source", target="target"), bare=True),
+        Table(f"{name}: nodes", pa.table(rows), "nodes", declared, attributes, names, notes=notes),
+    ]
+
+
+def attribute_matrix(name: str, given: Any) -> Matrix:
+    """A float32 copy, sparse if it is mostly zero."""
+    if given.ndim == 1:
+        given = given.reshape(-1, 1)
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        raise GraphInputError(f"The attributes in {name} are not a matrix of numbers. Give one row a node.")
+    limits.check_shape(name, given.shape[0], columns=given.shape[1])
+    with np.errstate(over="ignore"):
+        return compact(_checked(given).astype(np.float32))
+
+
+def compact(matrix: Any) -> Matrix:
+    """Store a matrix as sparse if it is wide and mostly zero, and otherwise as dense."""
+    filled = matrix.count_nonzero() if sparse.issparse(matrix) else np.count_nonzero(matrix)
+    if is_sparse(filled, *matrix.shape):
+        return sparse.csr_array(matrix)
+    return matrix.toarray() if sparse.issparse(matrix) else np.ascontiguousarray(matrix)
+
+
+def is_sparse(filled: float, rows: int, columns: int) -> bool:
+    return columns > 64 and filled < 0.2 * rows * columns
+
+
+def _checked(matrix: Any) -> Any:
+    """SciPy trusts the index arrays of a sparse matrix, and crashes on damaged ones."""
+    if sparse.issparse(matrix) and matrix.format in ("csr", "csc"):
+        matrix.check_format(full_check=True)
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("its row pointers go backwards")
+    return matrix
+
+
+def _names(given: Any, count: int) -> Sequence[str]:
+    names = [] if given is None else given.ravel().astype(str).tolist()
+    return names if len(names) == len(set(names)) == count else ()
+
+
+def _classes(labels: Any, nodes: int, names: Any) -> pa.Array | None:
+    """One class a node, from a vector or one-hot rows. A lone -1 or an empty row is unknown."""
+    if labels.ndim == 2 and labels.shape[0] == nodes and labels.shape[1] > 1:
+        members = sparse.csr_array(_checked(labels) != 0)
+        if (np.diff(members.indptr) > 1).any():
+            return None
+        labels = members @ np.arange(1, labels.shape[1] + 1) - 1
+    elif np.prod(labels.shape) != nodes:
+        return None
+    labels = (_checked(labels).toarray() if sparse.issparse(labels) else labels).ravel()
+    if labels.dtype.kind not in "biuf":
+        return pa.array(labels.astype(str))
+    labels = labels.astype(np.float64)
+    signs = set(np.unique(labels)) == {-1, 1}  # two classes, as support vector machines write them
+    unknown = np.isnan(labels) | ((labels == -1) & (not signs))
+    known = labels[~unknown]
+    if names is not None and np.isin(known, range(names.size)).all():
+        numbers = pa.array(np.where(unknown, 0, labels).astype(int), mask=unknown)
+        return pa.array(names.ravel().astype(str)).take(numbers)
+    return pa.array(labels, mask=unknown)
