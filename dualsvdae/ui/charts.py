@@ -1,0 +1,56 @@
+"""Show figures and networks, and hear what the user picks in them."""
+
+import json
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+from streamlit.components.v1 import declare_component
+
+from dualsvdae.ui.frame import callback
+from dualsvdae.views import scripts
+
+
+def show_figure(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def figure_data(figure: go.Figure) -> dict[str, Any]:
+    """A figure as plain JSON values, without Streamlit's template."""
+    return json.loads(figure.update_layout(template=None).to_json())
+
+
+def pick_from_figure(figure: dict[str, Any], key: str, on_pick: Callable[[dict[str, Any]], None]) -> None:
+    """A scatter plot that reports {"node": customdata} on a click, and {"x": [], "y": []} on a lasso.
+
+    `st.plotly_chart` hears no clicks while the lasso is on, and loses the zoom when the selection moves.
+    """
+    _mount("plot", scripts.PLOTLY, figure, key, on_pick)
+
+
+def pick_from_network(network: dict[str, Any], key: str, on_pick: Callable[[dict[str, Any]], None]) -> None:
+    """A pyvis network that reports {"node": position} on a click."""
+    _mount("network", scripts.VIS, network, key, on_pick)
+
+
+def _mount(
+    kind: str, library: scripts.Library, content: dict[str, Any], key: str, on_pick: Callable[[Any], None]
+) -> None:
+    # Declaring a folder makes Streamlit serve it, so the browser fetches a library once, and from us.
+    served = declare_component(kind, path=library.path.parent)
+    code = scripts.own("network.js") + (files("dualsvdae.ui") / "picker.js").read_text("utf-8")
+    component = st.components.v2.component(
+        "picker", js=code, css=scripts.own("network.css"), isolate_styles=False
+    )
+    component(
+        key=key,
+        data={
+            "kind": kind,
+            "url": f"component/{served.name}/{library.path.name}",
+            "global": library.name,
+            "content": content,
+        },
+        on_picked_change=callback(lambda: on_pick(st.session_state[key]["picked"])),
+    )

@@ -1,0 +1,62 @@
+// The Streamlit component behind ui/charts.py. views/network.js, which defines drawNetwork, comes before it.
+
+function load(url, name) {
+  window.dualsvdaeLibraries ??= {};
+  return (window.dualsvdaeLibraries[name] ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: url });
+    script.onload = () => resolve(window[name]);
+    script.onerror = () => {
+      delete window.dualsvdaeLibraries[name];
+      reject(new Error(`${url} did not load`));
+    };
+    document.head.append(script);
+  }));
+}
+
+async function drawPlot(Plotly, box, figure, onPick) {
+  const style = getComputedStyle(box);
+  const clear = "rgba(0,0,0,0)";
+  const axis = { gridcolor: "rgba(128,128,128,0.18)", title: { standoff: 8 } };
+  const template = {
+    layout: {
+      font: { family: style.fontFamily, color: style.color },
+      paper_bgcolor: clear,
+      plot_bgcolor: clear,
+      modebar: { bgcolor: clear, color: "#7F8B99", activecolor: style.color },
+      xaxis: axis,
+      yaxis: axis,
+    },
+  };
+  const layout = { ...figure.layout, template, dragmode: "lasso", hovermode: "closest", selections: [] };
+  const buttons = [["lasso2d", "zoom2d", "pan2d", "resetScale2d"]];
+  await Plotly.react(box, figure.data, layout, { displaylogo: false, modeBarButtons: buttons });
+  box.removeAllListeners("plotly_click");
+  box.removeAllListeners("plotly_selected");
+  box.on("plotly_click", ({ points }) => onPick({ node: points[0].customdata }));
+  box.on("plotly_selected", (event) => event?.lassoPoints && onPick(event.lassoPoints));
+  if (!box.resizer) {
+    box.resizer = new ResizeObserver(() => {
+      if (!box.isConnected) return box.resizer.disconnect(), Plotly.purge(box);
+      if (box.clientWidth && box.clientWidth !== box._fullLayout?.width) Plotly.Plots.resize(box);
+    });
+    box.resizer.observe(box);
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  let box = parentElement.querySelector(".picker");
+  if (!box) {
+    box = parentElement.appendChild(Object.assign(document.createElement("div"), { className: "picker" }));
+  }
+  const wanted = JSON.stringify(data.content) + getComputedStyle(box).color;
+  if (wanted === box.wanted) return;
+  box.wanted = wanted;
+  box.style.height = `${data.content.layout.height}px`;
+  box.setAttribute("aria-busy", "true");
+  const draw = data.kind === "plot" ? drawPlot : drawNetwork;
+  load(data.url, data.global).then(async (library) => {
+    if (wanted !== box.wanted) return;
+    await draw(library, box, data.content, (picked) => setTriggerValue("picked", picked));
+    box.setAttribute("aria-busy", "false");
+  });
+}

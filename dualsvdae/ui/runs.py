@@ -1,0 +1,83 @@
+"""A saved run while tabs have it open, with what has been worked out from it."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualsvdae.detection.flags import Flags, Rule
+from dualsvdae.ui.jobs import PREPARING, Job, Lane
+
+if TYPE_CHECKING:
+    from dualsvdae.detection.result import Result
+    from dualsvdae.workspace.store import RunInfo
+
+T = TypeVar("T")
+REMEMBERED = 64  # answers kept for each run; the largest is one number a node
+
+# Tabs on the same run share it, and it leaves memory with the last of them.
+_open: WeakValueDictionary[str, Run] = WeakValueDictionary()
+
+
+class Run:
+    """It holds nothing that one visitor chose: that is in their `Session`."""
+
+    def __init__(self, info: RunInfo, result: Result) -> None:
+        self.info = info
+        self.result = result
+        self.graph = result.graph
+        self._answers: OrderedDict[Hashable, Any] = OrderedDict()
+        self._jobs: dict[str, Job[Any]] = {}
+        self._lock = threading.Lock()
+        _open[info.id] = self
+        self.warming = PREPARING.submit(lambda job: _warm(result))
+
+    def remember(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """Work something out once. Keys are small, so no graph is ever hashed."""
+        with self._lock:
+            if question in self._answers:
+                self._answers.move_to_end(question)
+                return self._answers[question]
+        value = answer()
+        with self._lock:
+            self._answers[question] = value
+            if len(self._answers) > REMEMBERED:
+                self._answers.popitem(last=False)
+        return value
+
+    def start_once(self, name: str, lane: Lane, work: Callable[[Job[T]], T]) -> Job[T]:
+        """The job of this name, which is kept for as long as the run is open."""
+        with self._lock:
+            if name not in self._jobs:
+                self._jobs[name] = lane.submit(work)
+            return self._jobs[name]
+
+    def flags(self, rule: Rule) -> Flags:
+        return self.remember(("flags", rule), lambda: self.result.flag(rule))
+
+    @cached_property
+    def truth(self) -> NDArray[np.int8] | None:
+        return self.graph.truth(self.info.normal_class)
+
+
+def open_run(run_id: str) -> Run:
+    from dualsvdae.workspace.store import Store
+
+    store = Store()
+    info = store.info(run_id)
+    if (run := _open.get(info.id)) is None:
+        return Run(info, store.open(info.id))
+    run.info = info
+    return run
+
+
+def _warm(result: Result) -> None:
+    result.graph.ids.get_indexer(result.graph.ids[:1])  # pandas builds its table of ids on the first look-up
+    result.warm()

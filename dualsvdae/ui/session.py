@@ -1,0 +1,159 @@
+"""Everything that one browser tab has chosen. Nothing here is shared with another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from dualsvdae.detection.flags import Flags, Rule
+from dualsvdae.errors import GraphInputError
+from dualsvdae.graph import Graph, Positions
+from dualsvdae.settings import PRESETS, Settings
+from dualsvdae.ui.jobs import Job
+from dualsvdae.ui.runs import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dualsvdae.detection.groups import Group
+    from dualsvdae.ui.source import Source
+    from dualsvdae.ui.training import Outcome
+    from dualsvdae.workspace.store import RunInfo
+
+TRAIL = 6  # clicked nodes whose neighbours stay in the network view
+SYMBOLS = {"preset": "preset", "mu_a": "μ_a", "mu_s": "μ_s", "beta": "β", "epochs": "epochs", "seed": "seed"}
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What the user knows of the graph's nodes, by id."""
+
+    normal: pd.Index | None = None
+    anomalous: pd.Index | None = None
+    normal_class: str | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> Known:
+        result = run.result
+        normal, anomalous = (run.graph.ids[one] if len(one) else None for one in (result.normal, result.anomalous))
+        return cls(normal, anomalous, run.info.normal_class)
+
+    def same_as(self, other: Known) -> bool:
+        pairs = (self.normal, other.normal), (self.anomalous, other.anomalous)
+        return all(one is two if one is None or two is None else one.equals(two) for one, two in pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Lasso:
+    nodes: Positions
+    plot: str  # where it was drawn, in words
+
+
+@dataclass
+class Selection:
+    """The one selection that every view follows."""
+
+    trail: tuple[int, ...] = ()  # the chosen node, last, after those that led to it in the network view
+    group: Group | None = None
+    lasso: Lasso | None = None
+
+    @property
+    def node(self) -> int:
+        return self.trail[-1]
+
+    def choose(self, node: int) -> None:
+        self.trail, self.group = (int(node),), None
+
+    def follow(self, node: int) -> None:
+        """Choose a node, and keep those before it in the picture."""
+        self.trail = (*(one for one in self.trail if one != node), int(node))[-TRAIL:]
+        self.group = None
+
+    def choose_group(self, group: Group) -> None:
+        self.trail, self.group = (int(group.nodes[0]),), group
+
+
+@dataclass
+class Session:
+    source: Source | None = None  # what the Data page was given
+    graph: Graph | None = None  # what the next training takes
+    known: Known = field(default_factory=Known)
+    settings: Settings = PRESETS["default"]
+    apply: RunInfo | None = None  # a saved run that waits for new data to score
+    training: Job[Outcome] | None = None
+    run: Run | None = None  # the result on show
+    rule: Rule | None = None
+    selection: Selection = field(default_factory=Selection)
+    movers: pd.DataFrame | None = None  # what learning from verdicts changed
+    actions: list[tuple[Any, tuple[int, ...], Group | None]] = field(default_factory=list)  # for undo
+    address: dict[str, str] = field(default_factory=dict)  # as last written to the browser
+    problem: str | None = None  # shown once, at the top of the next page
+
+    def show(self, run: Run) -> None:
+        result = run.result
+        if self.run is None or self.run.info.graph_key != run.info.graph_key:
+            self.actions = []
+        self.run, self.movers = run, None
+        self.rule = run.info.rule or result.default_rule()
+        self.selection = Selection((int(result.order[0]),))
+        forget("rule", "queue")
+
+    def resume(self, run: Run) -> None:
+        """Show a run, and make its graph, labels and settings the start for the next training."""
+        self.show(run)
+        if self.graph is not run.graph:
+            self.source, self.graph = None, run.graph
+            forget("built", "upload")
+        self.known, self.settings, self.apply = Known.of(run), run.result.settings, None
+        forget("known", "train")
+
+    def pending(self) -> str:
+        """What has been chosen for the next training that the run on show did not have, in words."""
+        if self.run is None or self.graph is None:
+            return ""
+        if self.graph is not self.run.graph:
+            return "another graph"
+        changes = [
+            f"{symbol} {getattr(self.settings, name)} (was {was})"
+            for name, symbol in SYMBOLS.items()
+            if getattr(self.settings, name) != (was := getattr(self.run.result.settings, name))
+        ]
+        run, known = self.run, self.known
+        if run.remember(("same labels", known), lambda: not known.same_as(Known.of(run))):
+            changes.append("what is known")
+        return ", ".join(changes)
+
+    def flags(self) -> Flags:
+        """The flags behind every count, plot, metric and export."""
+        assert self.run is not None and self.rule is not None
+        return self.run.flags(self.rule)
+
+    def choose_id(self, node_id: str) -> None:
+        assert self.run is not None
+        if (node := self.run.graph.ids.get_indexer([node_id])[0]) < 0:
+            raise GraphInputError(f"This run has no node {node_id!r}. Search for it on Inspect.")
+        self.selection.choose(node)
+
+    def current_address(self) -> dict[str, str]:
+        if self.run is None:
+            return {}
+        return {"run": self.run.info.id, "node": self.run.graph.ids[self.selection.node]}
+
+
+def session() -> Session:
+    return st.session_state.setdefault("session", Session())
+
+
+def widget_key(family: str, name: str) -> str:
+    """A key that changes on `forget(family)`, so that the widget starts afresh, in the browser too."""
+    return f"{family}-{name}-{st.session_state.get(f'{family}-generation', 0)}"
+
+
+def forget(*families: str) -> None:
+    for family in families:
+        generation = st.session_state.get(f"{family}-generation", 0)
+        for key in [key for key in st.session_state if str(key).startswith(f"{family}-")]:
+            del st.session_state[key]
+        st.session_state[f"{family}-generation"] = generation + 1
