@@ -4,13 +4,14 @@ import streamlit as st
 
 from dualsvdae.ui import frame
 
+# The pages have no icons: Streamlit would fetch each one from a CDN, to show in the browser tab.
 frame.run(
     [
-        st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
-        st.Page("pages/data.py", title="Data", icon=":material/table:"),
-        st.Page("pages/train.py", title="Train", icon=":material/tune:"),
-        st.Page("pages/explore.py", title="Explore", icon=":material/scatter_plot:"),
-        st.Page("pages/inspect.py", title="Inspect", icon=":material/search:"),
-        st.Page("pages/compare.py", title="Compare", icon=":material/balance:"),
+        st.Page("pages/home.py", title="Home", default=True),
+        st.Page("pages/data.py", title="Data"),
+        st.Page("pages/train.py", title="Train"),
+        st.Page("pages/explore.py", title="Explore"),
+        st.Page("pages/inspect.py", title="Inspect"),
     ]
+    + [st.Page(page, title="Compare") for page in frame.ROOT.glob("pages/compare.py")]
 )

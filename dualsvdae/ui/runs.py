@@ -13,9 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dualsvdae.detection.flags import Flags, Rule
+from dualsvdae.graph import Positions
 from dualsvdae.ui.jobs import PREPARING, Job, Lane
 
 if TYPE_CHECKING:
+    from dualsvdae.detection.groups import Group
+    from dualsvdae.detection.reasons import Reason
     from dualsvdae.detection.result import Result
     from dualsvdae.workspace.store import RunInfo
 
@@ -61,6 +64,18 @@ class Run:
 
     def flags(self, rule: Rule) -> Flags:
         return self.remember(("flags", rule), lambda: self.result.flag(rule))
+
+    def reasons(self, nodes: Positions) -> list[list[Reason]]:
+        """Empty until `warming` is done, which takes seconds for a reopened run of a million nodes."""
+        if not self.warming.done:
+            return [[] for _ in nodes]
+        return self.remember(("reasons", *nodes.tolist()), lambda: self.result.reasons(nodes))
+
+    def groups(self, flags: Flags) -> Job[list[Group]]:
+        from dualsvdae.detection.groups import find_groups
+
+        result = self.result
+        return self.remember(("groups", flags.rule), lambda: PREPARING.submit(lambda _: find_groups(result, flags)))
 
     @cached_property
     def truth(self) -> NDArray[np.int8] | None:

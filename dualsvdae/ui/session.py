@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -51,6 +51,16 @@ class Lasso:
     plot: str  # where it was drawn, in words
 
 
+@dataclass(frozen=True, eq=False)
+class Action:
+    """A verdict that this tab gave, and where its selection then was."""
+
+    id: int
+    words: str
+    trail: tuple[int, ...]
+    group: Group | None
+
+
 @dataclass
 class Selection:
     """The one selection that every view follows."""
@@ -87,7 +97,7 @@ class Session:
     rule: Rule | None = None
     selection: Selection = field(default_factory=Selection)
     movers: pd.DataFrame | None = None  # what learning from verdicts changed
-    actions: list[tuple[Any, tuple[int, ...], Group | None]] = field(default_factory=list)  # for undo
+    actions: list[Action] = field(default_factory=list)  # for undo
     address: dict[str, str] = field(default_factory=dict)  # as last written to the browser
     problem: str | None = None  # shown once, at the top of the next page
 
@@ -108,6 +118,14 @@ class Session:
             forget("built", "upload")
         self.known, self.settings, self.apply = Known.of(run), run.result.settings, None
         forget("known", "train")
+
+    def drop(self, deleted: RunInfo) -> None:
+        if self.apply is not None and self.apply.id == deleted.id:
+            self.apply = None
+        if self.run is not None and self.run.info.id == deleted.id:
+            if self.source is None:
+                self.graph = None
+            self.run, self.movers, self.selection = None, None, Selection()
 
     def pending(self) -> str:
         """What has been chosen for the next training that the run on show did not have, in words."""

@@ -1,0 +1,56 @@
+"""Train: how should it look?"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from dualsvdae.ui import frame, known, training
+from dualsvdae.ui.charts import show_figure
+from dualsvdae.ui.session import session
+from dualsvdae.ui.text import graph_title, plain
+from dualsvdae.views.figures import loss_figure, radius_figure
+
+
+def curves(history: Sequence[Any]) -> None:
+    show_figure(loss_figure(history), "loss")
+    show_figure(radius_figure(history), "radii")
+
+
+with frame.page("Train", "The model learns one sphere around normal links and one around normal attributes."):
+    state = session()
+    job, run, graph = state.training, state.run, state.graph
+    if graph is None and job is None:
+        frame.come_back_later("There is no graph to train on yet.", "Data")
+    left, right = st.columns([2, 3])
+
+    with left, st.card("Settings", icon=":material/tune:"):
+        with st.spinner("Loading the model…"):
+            from dualsvdae.ui.sliders import settings_form  # it imports torch
+        if graph is not None:
+            st.markdown(f"**{graph_title(graph)}**, {graph.n_nodes:,} nodes. {known.summary(state.known)}")
+        st.button(
+            "Train",
+            type="primary",
+            icon=":material/play_arrow:",
+            width="stretch",
+            disabled=job is not None or graph is None,
+            args=settings_form(),
+            on_click=training.train,
+        )
+
+    with right, st.card("Progress", icon=":material/monitoring:"):
+        if job is not None:
+            frame.watch(job, lambda: (training.progress_bar(job), curves(job.progress)))
+        elif run is None:
+            st.markdown("Press **Train**. You can leave this page while it runs, and stop at any time.")
+        else:
+            done, planned = max((one.epoch for one in run.result.history), default=0), run.result.settings.epochs
+            how = f"Stopped after {done:,} of {planned:,} epochs" if 0 < done < planned else "Finished"
+            st.success(f"{how}, and saved as **{plain(run.info.name)}**.", icon=":material/check_circle:")
+            if pending := state.pending():
+                st.warning(f"Not yet applied: {plain(pending)}. Press Train to apply.", icon=":material/edit:")
+            with st.container(horizontal=True):
+                st.page_link("pages/explore.py", label="Explore the result", icon=":material/scatter_plot:")
+                st.page_link("pages/inspect.py", label="Inspect the ranked nodes", icon=":material/search:")
+            curves(run.result.history)
