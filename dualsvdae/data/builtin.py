@@ -24,13 +24,13 @@ from dualsvdae.data.tables import Table
 from dualsvdae.errors import GraphInputError
 from dualsvdae.files import atomic, home
 
-_PLANETOID = "Yang, Cohen and Salakhutdinov 2016 (github.com/kimiyoung/planetoid)"
+_PLANETOID = "prepared by Yang, Cohen and Salakhutdinov 2016 (github.com/kimiyoung/planetoid)"
 _BOND = "From BOND, Liu et al. 2022 (github.com/pygod-team/data)."
 BUILTIN = {
     "demo": "A synthetic payments network of 2,000 accounts with planted anomalies. Needs no download.",
-    "cora": f"2,708 papers in 7 classes and their citations. Sen et al. 2008, as prepared by {_PLANETOID}.",
-    "citeseer": f"3,327 papers in 6 classes and their citations. Sen et al. 2008, as prepared by {_PLANETOID}.",
-    "pubmed": f"19,717 papers in 3 classes and their citations. Namata et al. 2012, prepared by {_PLANETOID}.",
+    "cora": f"2,708 papers in 7 classes and their citations. Sen et al. 2008, {_PLANETOID}.",
+    "citeseer": f"3,327 papers in 6 classes and their citations. Sen et al. 2008, {_PLANETOID}.",
+    "pubmed": f"19,717 papers in 3 classes and their citations. Namata et al. 2012, {_PLANETOID}.",
     "inj_cora": f"Cora with injected attribute and structure anomalies. {_BOND}",
     "inj_amazon": f"13,752 products bought together, with injected anomalies. {_BOND}",
     "books": f"1,418 books bought together, with real anomalies. {_BOND}",
@@ -43,6 +43,9 @@ PUBLISHERS = {
     "af6abf468a772cc055bec88c52e4d6f51b7c37e3/data",
     "bond": "https://raw.githubusercontent.com/pygod-team/data/77976df4129f5f753907beea4945bd3e21d0251f",
 }
+# The files only number the classes. These have 351, 217, 418, 818, 426, 298 and 180 papers in both editions.
+_CORA = "Theory Reinforcement_Learning Genetic_Algorithms Neural_Networks Probabilistic_Methods Case_Based"
+_CLASS_NAMES = {"cora": np.array([*_CORA.split(), "Rule_Learning"])}
 _LARGEST = 2**24  # bytes; twice the largest file
 
 
@@ -101,7 +104,7 @@ def _bond(name: str) -> dict[str, Any]:
         zipfile.ZipFile(io.BytesIO(fetch("bond", f"{name}.pt.zip"))) as file,
         tempfile.TemporaryDirectory() as to,
     ):
-        arrays = load_pyg(Path(file.extract(f"{name}.pt", to)))
+        arrays = load_pyg(name, Path(file.extract(f"{name}.pt", to)))
     # The injected graphs mark the kind of anomaly in the label's bits.
     return {"edge_index": arrays["edge_index"], "x": arrays["x"], "y": arrays["y"] != 0}
 
@@ -121,4 +124,5 @@ def _planetoid(name: str) -> dict[str, Any]:
         "edges": np.array(pairs),
         "x": (place @ sparse.vstack([known_x, test_x])).sorted_indices(),
         "y": place @ np.vstack([known_y, test_y]),
+        "class_names": _CLASS_NAMES.get(name),
     }

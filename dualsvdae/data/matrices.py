@@ -9,7 +9,7 @@ from scipy import sparse
 
 from dualsvdae.data import limits
 from dualsvdae.data.roles import Roles
-from dualsvdae.data.tables import Table
+from dualsvdae.data.tables import Table, listed
 from dualsvdae.errors import GraphInputError
 from dualsvdae.graph import Matrix
 
@@ -20,68 +20,99 @@ _ATTRIBUTES = ("attr", "attr_matrix", "attributes", "node_features", "features",
 _LABELS = ("labels", "label", "node_labels", "y", "gnd", "group")
 
 
-def from_arrays(name: str, arrays: Mapping[str, Any], nodes: int | None = None) -> list[Table]:
-    """Make an edge table and a node table of named arrays, whose nodes are numbered from 0."""
+def from_arrays(name: str, arrays: Mapping[str, Any]) -> list[Table]:
+    """Make an edge table and a node table of named arrays, whose nodes are numbered from 0.
+
+    An array that must not be opened is given as the error to raise if it is needed.
+    """
     unused = {key.lower(): key for key in arrays}
 
-    def take(*names: str) -> Any:
-        return next((arrays[unused.pop(one)] for one in names if one in unused), None)
+    def take(*names: str, needed: bool = True) -> Any:
+        found = next((arrays[unused.pop(one)] for one in names if one in unused), None)
+        if isinstance(found, Exception) and needed:
+            raise found
+        return None if isinstance(found, Exception) else found
 
     adjacency, attributes, labels = take(*_ADJACENCY), take(*_ATTRIBUTES), take(*_LABELS)
     if attributes is not None:
         attributes = attribute_matrix(name, attributes)
     if adjacency is not None:
-        if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
-            raise GraphInputError(
-                f"The adjacency in {name} has shape {adjacency.shape}. Give a square matrix, with a row and "
-                "a column for each node."
-            )
-        nodes = adjacency.shape[0]
-        limits.check_shape(name, nodes)
-        source, target = _checked(adjacency).nonzero()
+        nodes, ends = _from_adjacency(name, adjacency)
     elif (index := take(*_EDGE_INDEX)) is not None:
-        if index.ndim != 2 or 2 not in index.shape or (index != index.astype(np.int64)).any():
-            raise GraphInputError(f"The edges in {name} are not pairs of node numbers. Save them as 2 × E.")
-        rows_are_pairs = index.shape[0] != 2 or (index.shape[1] == 2 and "edges" in arrays)
-        source, target = (index.T if rows_are_pairs else index).astype(np.int64)
-        if nodes is None:
-            described = attributes if attributes is not None else labels
-            nodes = int(index.max(initial=-1)) + 1 if described is None else max(described.shape[:1] or [0])
-            nodes = labels.size if attributes is None and labels is not None and nodes == 1 else nodes
-        limits.check_shape(name, nodes)
-        if index.size and not 0 <= index.min() <= index.max() < nodes:
-            raise GraphInputError(
-                f"The edges in {name} use node numbers {index.min()} to {index.max()}, but there are {nodes} "
-                "nodes. Number them from 0."
-            )
+        stated = take("num_nodes")
+        sizes = [max(labels.shape)] if labels is not None and labels.size > 1 else []
+        sizes += [] if attributes is None else [attributes.shape[0]]
+        sizes += [] if stated is None else [int(stated.item())]
+        nodes, ends = _from_index(name, index.T if "edges" in arrays else index, sizes[-1] if sizes else None)
     else:
+        take(*unused)
         raise GraphInputError(
-            f"{name} holds no adjacency matrix or edge list, only {', '.join(list(arrays)[:10]) or 'nothing'}"
-            ". Save the graph under the name adj_matrix, Network or edge_index."
+            f"{name} holds no adjacency matrix or edge list, only {listed(list(arrays)) or 'other data'}. "
+            "Save the graph under the name adj_matrix, Network or edge_index."
         )
-    assert nodes is not None
     if attributes is not None and attributes.shape[0] != nodes:
         raise GraphInputError(
             f"{name} has {nodes} nodes but {attributes.shape[0]} rows of attributes. Give one row a node."
         )
 
-    ids = _names(take("node_names", "node_ids"), nodes)
-    rows = {"node": pa.array(ids) if ids else pa.array(np.arange(nodes))}
+    rows = {"node": pa.array(np.arange(nodes))}
+    if ids := _names(take("node_names", "node_ids", needed=False), nodes):
+        rows["node"] = pa.array(ids)
+        ends |= {side: rows["node"].take(ends[side]) for side in ("source", "target")}
     notes = []
     if labels is not None:
-        if (classes := _classes(labels, nodes, take("class_names"))) is None:
+        if (classes := _classes(labels, nodes, take("class_names", needed=False))) is None:
             notes.append(f"The labels in {name} were not used: they do not give each node one class.")
         else:
             rows["label"] = classes
-    names = () if attributes is None else _names(take("attr_names"), attributes.shape[1])
+    names = () if attributes is None else _names(take("attr_names", needed=False), attributes.shape[1])
+    for key in list(unused.values()):  # further values a node, such as an age, are ordinary columns
+        if getattr(more := arrays[key], "shape", ()) == (nodes,) and attributes is None and key not in rows:
+            rows[key] = pa.array(more.astype(float) if more.dtype.kind == "f" else more)
+            del unused[key.lower()]
     if unused:
-        notes.append(f"Not used from {name}: {', '.join(unused.values())}.")
-    ends = pa.table({"source": rows["node"].take(source), "target": rows["node"].take(target)})
+        notes.append(f"Not used from {name}: {listed(list(unused.values()))}.")
     declared = Roles(key="node", label="label" if "label" in rows else None)
     return [
-        Table(f"{name}: edges", ends, "edges", Roles(source="source", target="target"), bare=True),
+        Table(f"{name}: edges", pa.table(ends), "edges", Roles(source="source", target="target"), bare=True),
         Table(f"{name}: nodes", pa.table(rows), "nodes", declared, attributes, names, notes=notes),
     ]
+
+
+def _from_adjacency(name: str, adjacency: Any) -> tuple[int, dict[str, Any]]:
+    if adjacency.ndim != 2 or adjacency.shape[0] != adjacency.shape[1]:
+        raise GraphInputError(
+            f"The adjacency in {name} has shape {adjacency.shape}. Give a square matrix, with a row and a "
+            "column for each node."
+        )
+    limits.check_shape(name, adjacency.shape[0])
+    entries = sparse.coo_array(_checked(adjacency).astype(np.float64))
+    real = (entries.data != 0) & ~np.isnan(entries.data)
+    ends = {"source": entries.row[real], "target": entries.col[real], "weight": entries.data[real]}
+    if (ends["weight"] == 1).all():
+        del ends["weight"]
+    return adjacency.shape[0], ends
+
+
+def _from_index(name: str, index: Any, nodes: int | None) -> tuple[int, dict[str, Any]]:
+    if index.ndim != 2 or 2 not in index.shape or index.dtype.kind not in "iuf" or (index % 1 != 0).any():
+        raise GraphInputError(f"The edges in {name} are not pairs of node numbers. Save them as 2 × E.")
+    source, target = (index if len(index) == 2 else index.T).astype(np.int64)
+    nodes = int(index.max(initial=0)) + 1 if nodes is None else nodes
+    limits.check_shape(name, nodes)
+    if index.size and not 0 <= index.min() <= index.max() < nodes:
+        raise GraphInputError(
+            f"The edges in {name} use node numbers {index.min()} to {index.max()}, but there are {nodes} "
+            "nodes. Number them from 0."
+        )
+    return nodes, {"source": source, "target": target}
+
+
+def attribute_table(name: str, given: Any, first: int = 0) -> Table:
+    """A node table of an attribute matrix, whose rows are numbered from `first`."""
+    matrix = attribute_matrix(name, given)
+    numbers = pa.table({"node": np.arange(first, first + matrix.shape[0])})
+    return Table(name, numbers, "nodes", Roles(key="node"), matrix)
 
 
 def attribute_matrix(name: str, given: Any) -> Matrix:
@@ -98,8 +129,10 @@ def attribute_matrix(name: str, given: Any) -> Matrix:
 def compact(matrix: Any) -> Matrix:
     """Store a matrix as sparse if it is wide and mostly zero, and otherwise as dense."""
     filled = matrix.count_nonzero() if sparse.issparse(matrix) else np.count_nonzero(matrix)
-    if is_sparse(filled, *matrix.shape):
-        return sparse.csr_array(matrix)
+    if is_sparse(int(filled), *matrix.shape):
+        matrix = sparse.csr_array(matrix)
+        matrix.sum_duplicates()
+        return matrix
     return matrix.toarray() if sparse.issparse(matrix) else np.ascontiguousarray(matrix)
 
 
@@ -117,7 +150,7 @@ def _checked(matrix: Any) -> Any:
 
 
 def _names(given: Any, count: int) -> Sequence[str]:
-    names = [] if given is None else given.ravel().astype(str).tolist()
+    names = [] if given is None else np.ravel(given).astype(str).tolist()
     return names if len(names) == len(set(names)) == count else ()
 
 
@@ -130,7 +163,7 @@ def _classes(labels: Any, nodes: int, names: Any) -> pa.Array | None:
         labels = members @ np.arange(1, labels.shape[1] + 1) - 1
     elif np.prod(labels.shape) != nodes:
         return None
-    labels = (_checked(labels).toarray() if sparse.issparse(labels) else labels).ravel()
+    labels = np.ravel(_checked(labels).toarray() if sparse.issparse(labels) else labels)
     if labels.dtype.kind not in "biuf":
         return pa.array(labels.astype(str))
     labels = labels.astype(np.float64)

@@ -2,25 +2,27 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-import numpy as np
-import pandas as pd
+import pyarrow as pa
 
-from dualsvdae.data.builtin import BUILTIN, builtin_tables
-from dualsvdae.data.frames import from_frame
-from dualsvdae.data.matrices import compact, from_arrays
+from dualsvdae.data.archives import blaming
+from dualsvdae.data.assemble import assemble, count
+from dualsvdae.data.builtin import BUILTIN
+from dualsvdae.data.cells import clean
+from dualsvdae.data.layout import find_layout
 from dualsvdae.data.report import Report
-from dualsvdae.data.research import load_npz
-from dualsvdae.data.roles import Roles
-from dualsvdae.data.tables import Preview, Table
+from dualsvdae.data.roles import DateOrder, DecimalMark, Roles
+from dualsvdae.data.sources import is_builtin, load
+from dualsvdae.data.tables import AmbiguousInputError, Preview
+from dualsvdae.data.text import encoding_of, read_text
 from dualsvdae.errors import GraphInputError
-from dualsvdae.graph import EdgeRows, Feature, Graph, undirected
+from dualsvdae.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A graph, and how it was read."""
+    """A graph, and how it was read. Reading the same sources with `roles` gives the same graph."""
 
     graph: Graph
     roles: Roles
@@ -29,72 +31,58 @@ class Reading:
 
 
 def read_graph(*sources: Any, roles: Roles | None = None, **overrides: Any) -> Graph:
+    """Read one graph from files, folders, a built-in graph's name or Python objects, in any order.
+
+    The objects are pandas frames, a SciPy adjacency with arrays of attributes and labels, and NetworkX or
+    DGL graphs. Keywords set fields of `roles`, as in `read_graph("transfers.csv", source="payer")`.
+    """
     return read(*sources, roles=roles, **overrides).graph
 
 
-def read_ids(path: str | Path) -> list[str]:
-    return [line.strip() for line in Path(path).read_text("utf-8-sig").splitlines() if line.strip()]
-
-
 def read(*sources: Any, roles: Roles | None = None, **overrides: Any) -> Reading:
+    """Like `read_graph`, and also tell the guesses that were made and what became of every row."""
     roles = replace(roles or Roles(), **overrides)
-    if isinstance(graph := sources[0], Graph):
-        return Reading(graph, roles, (), Report(nodes=graph.n_nodes, edges=graph.n_edges))
-    tables: list[Table] = []
-    for one in sources:
-        if isinstance(one, pd.DataFrame):
-            tables.append(from_frame(f"table {len(tables) + 1}", one))
-        elif one in BUILTIN:
-            tables += builtin_tables(one)
-        elif not Path(one).is_file():
-            raise GraphInputError(f"There is no file {one}. Check the name.")
-        elif Path(one).suffix == ".npz":
-            tables += from_arrays(Path(one).name, load_npz(Path(one)))
-        else:
-            tables.append(from_frame(Path(one).name, pd.read_csv(one)))
-    tables.sort(key=lambda table: table.data.column(0).unique().__len__() / len(table.data))
-    edges = tables[0].data.to_pandas()
-    ends = edges.iloc[:, :2].astype("str")
-    tables[0].holds = "edges"
-    if len(tables) > 1:
-        nodes, tables[1].holds = tables[1].data.to_pandas(), "nodes"
-    else:
-        nodes = pd.DataFrame({"node": pd.unique(ends.to_numpy().ravel())})
-    key = nodes.columns[0]
-    ids = pd.Index(nodes.pop(key).astype("str"))
-    source, target = (ids.get_indexer(ends[name]) for name in ends)
-    label = next((name for name in nodes if name in (roles.label, "label", "class")), "")
-    labels = pd.Categorical(nodes[label].astype("str").str.removesuffix(".0")) if label else None
-    columns, values = [], []
-    for name, cells in nodes.items():
-        if name == label:
-            continue
-        if cells.dtype == "str":
-            for level in sorted(cells.dropna().unique())[:50]:
-                columns.append(Feature(f"{name} = {level}", "category", name, level))
-                values.append(cells == level)
-        elif cells.dtype.kind == "M":
-            columns.append(Feature(name, "date", name))
-            values.append((cells - pd.Timestamp(0)).dt.days)
-        else:
-            columns.append(Feature(name, "flag" if cells.isin([0, 1]).all() else "number", name))
-            values.append(cells.fillna(0))
-    features = compact(np.array(values, dtype=np.float32).reshape(len(values), len(ids)).T)
-    if (matrix := tables[-1].matrix) is not None:
-        features, columns = matrix, [Feature(f"feature {i}") for i in range(matrix.shape[1])]
-    graph = Graph(
-        ids=ids,
-        adjacency=undirected(source, target, len(ids)),
-        features=features,
-        columns=tuple(columns),
-        name=Path(sources[0]).stem if isinstance(sources[0], str | Path) else "graph",
-        labels=labels,
-        node_rows=nodes,
-        edge_rows=EdgeRows(source=source, target=target, attributes=edges.iloc[:, 2:], directed=True),
-        synthetic=isinstance(sources[0], str) and sources[0] == "demo",
-    )
-    roles = replace(
-        roles, edge_table=tables[0].name, source=ends.columns[0], target=ends.columns[1], key=key, label=label
-    )
-    report = Report(nodes=len(ids), edges=graph.n_edges, features=len(columns), edge_rows=len(edges))
-    return Reading(graph, roles, tuple(table.preview() for table in tables), report)
+    for field, choices in ("dates", get_args(DateOrder)), ("decimal", get_args(DecimalMark)):
+        if getattr(roles, field) not in (None, *choices):
+            message = f"{field} is {getattr(roles, field)!r}. Choose {' or '.join(choices)}."
+            raise AmbiguousInputError(message, field, choices)
+    if not sources:
+        raise GraphInputError(
+            f"There is nothing to read. Give an edge file, or one of: {', '.join(BUILTIN)}."
+        )
+    if ready := [source for source in sources if isinstance(source, Graph)]:
+        if len(sources) > 1 or roles != Roles():
+            raise GraphInputError("A Graph is already read. Give it alone, or read its files again.")
+        count(ready[0], report := Report(edge_rows=ready[0].n_edges, node_rows=ready[0].n_nodes))
+        return Reading(ready[0], roles, (), report)
+
+    previews: dict[str, Preview] = {}
+    try:
+        tables = load(sources, roles)
+        previews = {table.name: table.preview() for table in tables}
+        layout = find_layout(tables, roles)
+        previews = {table.name: replace(previews[table.name], holds=table.holds) for table in tables}
+        del tables
+        graph, roles, report = assemble(layout, roles)
+    except AmbiguousInputError as question:
+        question.tables = tuple(previews.values())
+        raise
+    except MemoryError:
+        raise GraphInputError(
+            "There is not enough memory to read this graph. Use a larger machine, or fewer rows or columns."
+        ) from None
+    for name in (str(source) for source in sources if is_builtin(source)):
+        graph = replace(graph, name=name, synthetic=name == "demo")
+    return Reading(graph, roles, tuple(previews.values()), report)
+
+
+def read_ids(path: str | Path) -> list[str]:
+    """The distinct node ids in a text file, one a line."""
+    path = Path(path)
+    with blaming(path.name, "a list of ids"):
+        if not path.is_file():
+            raise GraphInputError(f"There is no file {path}. Check the path.")
+        lines = read_text(path.name, path, encoding_of(path.name, path, None)).split("\n")
+    if not (ids := clean(pa.chunked_array([lines])).drop_null().unique().to_pylist()):
+        raise GraphInputError(f"{path.name} lists no ids. Write one node id on each line.")
+    return [one[1:-1].replace('""', '"') if len(one) > 2 and one[0] == one[-1] == '"' else one for one in ids]

@@ -1,0 +1,141 @@
+"""Columns of cells, brought to a few plain Arrow types and to clean text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dualsvdae.data import limits
+
+Column: TypeAlias = pa.ChunkedArray
+
+_NO_TEXT = pa.scalar(None, pa.string())
+_INVISIBLE = r"\x1b\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\x{200b}\x{200e}\x{200f}\x{feff}]"
+FIGURE = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_VECTOR = re.compile(rf"\[\s*{FIGURE}(?:[,\s]+{FIGURE})*\s*\]|{FIGURE}(?:, ?{FIGURE}){{2,}}", re.ASCII)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d+)?")
+
+
+def raw_bytes(chunk: pa.Array) -> np.ndarray:
+    """The bytes of all the cells of a text array, without a copy."""
+    if not len(chunk) or chunk.buffers()[2] is None:
+        return np.empty(0, np.uint8)
+    offsets = np.frombuffer(chunk.buffers()[1], np.int32, chunk.offset + len(chunk) + 1)
+    return np.frombuffer(chunk.buffers()[2], np.uint8)[offsets[chunk.offset] : offsets[-1]]
+
+
+def clean(column: Column) -> Column:
+    """Trim text, drop invisible characters, compose accents, and make empty cells null."""
+    chunks = []
+    for chunk in column.chunks:
+        content = raw_bytes(chunk)
+        lowest, highest = content.min(initial=64), content.max(initial=64)
+        if lowest < 32 or highest > 126:
+            chunk = pc.utf8_normalize(pc.replace_substring_regex(chunk, _INVISIBLE, ""), "NFC")
+        if lowest <= 32 or highest > 126:
+            chunk = pc.utf8_trim_whitespace(chunk)
+        if len(chunk):
+            offsets = np.frombuffer(chunk.buffers()[1], np.int32, len(chunk) + 1, 4 * chunk.offset)
+            if (empty := offsets[1:] == offsets[:-1]).sum() > chunk.null_count:
+                chunk = pc.if_else(empty, _NO_TEXT, chunk)
+        chunks.append(chunk)
+    return pa.chunked_array(chunks, pa.string())
+
+
+def text(column: Column) -> Column:
+    """Cells as text. Whole numbers lose their ".0", which they only gained by being stored as floats."""
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column)
+        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**63))
+        digits = pc.if_else(whole, column, 0).cast(pa.int64()).cast(pa.string())
+        return pc.if_else(whole, digits, column.cast(pa.string()))
+    return column if column.type == pa.string() else column.cast(pa.string())
+
+
+def joined(pieces: Sequence[Column]) -> Column:
+    """One column after another, as text if their types differ."""
+    if len({piece.type for piece in pieces}) > 1:
+        pieces = [text(piece) for piece in pieces]
+    return pa.chunked_array([chunk for piece in pieces for chunk in piece.chunks], pieces[0].type)
+
+
+def spell(value: object) -> str | None:
+    """A Python value as the text of a cell."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "mM":
+        value = value.tolist()
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return None if value != value else str(int(value) if value.is_integer() else value)
+    if isinstance(value, list | set | frozenset):
+        items = [
+            spell(item) or "" for item in (value if isinstance(value, list) else sorted(map(str, value)))
+        ]
+        return f"[{', '.join(items)}]" if all(re.fullmatch(FIGURE, x) for x in items) else ";".join(items)
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def spelled(values: Iterable[object]) -> Column:
+    return pa.chunked_array([pa.array([spell(value) for value in values], pa.string())])
+
+
+def settle(name: str, columns: Iterable[tuple[str, Column]]) -> pa.Table:
+    """A table with distinct names, whose columns hold clean text, numbers, booleans or times."""
+    settled: dict[str, Column] = {}
+    for given, cells in columns:
+        for title, column in _plain(" ".join(given.split()) or "unnamed", cells):
+            distinct, copy = title, 1
+            while distinct in settled:
+                distinct = f"{title} {(copy := copy + 1)}"
+            settled[distinct] = column
+            limits.check(name, "columns", len(settled), limits.COLUMNS)
+    return pa.table(settled)
+
+
+def _plain(name: str, column: Column) -> Iterator[tuple[str, Column]]:
+    kind, types = column.type, pa.types
+    if kind == pa.string():
+        column = clean(column)
+        yield from _vector(name, column) or [(name, column)]
+    elif types.is_dictionary(kind):
+        yield from _plain(
+            name, pa.chunked_array([x.dictionary_decode() for x in column.chunks], kind.value_type)
+        )
+    elif types.is_struct(kind):
+        for member, cells in zip(kind, column.flatten(), strict=True):
+            yield from _plain(f"{name}.{member.name}", cells)
+    elif types.is_floating(kind):
+        yield name, column.cast(pa.float64())
+    elif types.is_date(kind):
+        yield name, column.cast(pa.timestamp("ms"))
+    elif types.is_duration(kind):
+        yield name, pa.chunked_array([pa.array(column.to_numpy() / np.timedelta64(1, "s"))])
+    elif types.is_integer(kind) or types.is_boolean(kind) or types.is_timestamp(kind):
+        yield name, column
+    elif hasattr(kind, "value_type") and len(width := pc.list_value_length(column).unique()) == 1:
+        for place in range(width[0].as_py() or 0):
+            yield from _plain(f"{name}[{place}]", pc.list_element(column, place))
+    else:
+        try:
+            column = column.cast(pa.string())
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            column = spelled(x.hex() if isinstance(x, bytes) else x for x in column.to_pylist())
+        yield from _plain(name, column)
+
+
+def _vector(name: str, column: Column) -> list[tuple[str, Column]]:
+    """Cells such as "[0.5, 1, 2]", all of one length, as a column for each place."""
+    first = column[0].as_py() if len(column) else None
+    if not first or not _VECTOR.fullmatch(first) or _GROUPED.fullmatch(first):
+        return []
+    lists = pc.split_pattern_regex(pc.utf8_trim(column, "[] \n"), r"[,\s]+")
+    if len(widths := pc.list_value_length(lists).unique().drop_null()) != 1:
+        return []
+    limits.check(name, "values in a cell", widths[0].as_py(), limits.COLUMNS)
+    return [(f"{name}[{place}]", pc.list_element(lists, place)) for place in range(widths[0].as_py())]

@@ -1,0 +1,102 @@
+"""Run the native readers that a damaged file can crash, each in a process of its own with capped memory.
+
+The child runs this file as a script, so that it does not wait for the imports of the whole package.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from dualsvdae.errors import DualSVDAEError, GraphInputError
+
+_SECONDS = 600
+_BASE_MEMORY = 3 * 2**30
+_MEMORY_PER_BYTE = 200
+
+
+def load_isolated(reader: str, name: str, path: Path) -> Any:
+    """Return what the function `_<reader>` below makes of the file."""
+    package_parent = str(Path(__file__).resolve().parents[2])
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [package_parent, os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-P", __file__, reader, name, str(path)]
+    child = subprocess.run(command, capture_output=True, env=environment, timeout=_SECONDS, check=False)
+    if child.returncode:
+        raise ValueError("it declares more data than it can hold, or its reader crashed")
+    result = pickle.loads(child.stdout)  # written below, from plain values; never the user's own bytes
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def graph_arrays(name: str, graph: Any) -> dict[str, Any]:
+    """The edges and node data of a DGL graph."""
+    import numpy as np
+
+    if len(graph.ntypes) > 1:
+        raise GraphInputError(f"{name} has several types of node. Merge them with dgl.to_homogeneous first.")
+    edges = [[ends.cpu().numpy() for ends in graph.edges(etype=kind)] for kind in graph.canonical_etypes]
+    arrays = {key: values.detach().cpu().numpy() for key, values in graph.ndata.items()}
+    return arrays | {"edge_index": np.hstack(edges), "num_nodes": np.array(graph.num_nodes())}
+
+
+def _dgl(name: str, path: str) -> dict[str, Any]:
+    from dualsvdae.dgl_backend import load_dgl
+
+    graphs, _ = load_dgl(f"Reading {name}").load_graphs(path)
+    if len(graphs) != 1:
+        raise GraphInputError(f"{name} holds {len(graphs)} graphs. Save the one that you want on its own.")
+    return graph_arrays(name, graphs[0])
+
+
+def _matlab(name: str, path: str) -> dict[str, Any]:
+    from scipy.io import loadmat
+
+    try:
+        variables = loadmat(path, appendmat=False)
+    except NotImplementedError:
+        raise GraphInputError(f"{name} is a MATLAB 7.3 file. Save it again with save(..., '-v7').") from None
+    return {key: x for key, x in variables.items() if hasattr(x, "dtype") and x.dtype.kind in "biufU"}
+
+
+def _matrix_market(name: str, path: str) -> tuple[Any, str]:
+    from scipy.io import mminfo, mmread
+
+    return mmread(path), mminfo(path)[5]
+
+
+def _workbook(name: str, path: str) -> dict[str, list[list[Any]]]:
+    from python_calamine import CalamineWorkbook, CellError
+
+    sheets = {}
+    with Path(path).open("rb") as file:
+        workbook = CalamineWorkbook.from_filelike(file)
+    for title in workbook.sheet_names:
+        rows = workbook.get_sheet_by_name(title).to_python(preserve_errors=True)
+        sheets[title] = [[x.value if isinstance(x, CellError) else x for x in row] for row in rows]
+    return sheets
+
+
+def _main(reader: str, name: str, path: str) -> None:
+    warnings.simplefilter("ignore")
+    if sys.platform == "linux":
+        import resource
+
+        cap = _BASE_MEMORY + _MEMORY_PER_BYTE * Path(path).stat().st_size
+        inherited, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (cap if inherited < 0 else min(cap, inherited), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    answer, sys.stdout = sys.stdout.buffer, sys.stderr  # DGL prints as it loads
+    try:
+        result = globals()[f"_{reader}"](name, path)
+    except Exception as error:
+        result = error if isinstance(error, DualSVDAEError) else ValueError(str(error).replace(path, name))
+    pickle.dump(result, answer)
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

@@ -1,0 +1,167 @@
+"""The node tables as one, and the features and labels in them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from dualsvdae.data import ids
+from dualsvdae.data.cells import Column
+from dualsvdae.data.columns import Encoding, Entries, as_code, decide, encode, shown
+from dualsvdae.data.labels import label_columns, leak, to_labels
+from dualsvdae.data.layout import Layout
+from dualsvdae.data.report import Report
+from dualsvdae.data.roles import Roles
+from dualsvdae.data.spelling import Spelling, ask_if_in_doubt, parse, recognise
+from dualsvdae.data.tables import Table, no_column, sample
+from dualsvdae.graph import Feature, Matrix, Positions
+
+
+@dataclass
+class Attributes:
+    frame: pd.DataFrame
+    entries: list[Entries]
+    label: str
+    labels: pd.Categorical | None
+
+
+class _Column(NamedTuple):
+    shown: Any
+    entries: list[Entries]
+    reason: str
+    missing: int
+    unparsed: int
+    separates: bool
+
+
+def merged_nodes(layout: Layout, numbering: ids.Numbering, report: Report) -> Table:
+    """One row a node. Tables may list other nodes, other columns or both."""
+    pieces: dict[str, list[tuple[int, Column]]] = {}
+    for place, (table, key) in enumerate(layout.nodes):
+        for name, column in zip(table.columns, table.data.columns, strict=True):
+            if name != key:
+                apart = name in pieces and (not table.headed or table.matrix is not None)
+                pieces.setdefault(f"{name} ({table.name})" if apart else name, []).append((place, column))
+    nodes, ordered = len(numbering.ids), [ids.in_node_order(rows) for rows in numbering.keys]
+    columns = {}
+    for name, parts in pieces.items():
+        if len(parts) == 1 and ordered[parts[0][0]]:
+            columns[name] = ids.padded(parts[0][1], nodes)
+        else:
+            rows = np.concatenate([numbering.keys[place] for place, _ in parts])
+            columns[name] = ids.gather([column for _, column in parts], rows, nodes)
+
+    report.node_rows = sum(map(len, numbering.keys))
+    report.rows_without_id = sum(int((rows < 0).sum()) for rows in numbering.keys)
+    report.repeated_ids = report.node_rows - report.rows_without_id - numbering.listed
+    report.nodes_without_row = nodes - numbering.listed
+    tables = [table for table, _ in layout.nodes]
+    return Table(
+        " or ".join(table.name for table in tables[:3]),
+        pa.table(columns),
+        declared=Roles(label=next((x.declared.label for x in tables if x.declared.label), None)),
+        likely_label=next((x.likely_label for x in tables if x.likely_label), None),
+        marks=max((x.marks for x in tables), key=lambda marks: marks != ".", default="."),
+    )
+
+
+def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> Attributes:
+    """Takes the columns out of `table`, so that the text of each is freed once it is parsed."""
+    columns = dict(zip(table.columns, table.data.columns, strict=True))
+    included, excluded = ({table.find(name) for name in names} for names in (roles.include, roles.exclude))
+    label_like = [name for name in label_columns(columns, table.likely_label) if name not in included]
+    label = table.declared.label or next(iter(label_like), "")
+    if roles.label is not None:
+        if (chosen := table.find(roles.label) if roles.label else "") is None:
+            raise no_column("label", roles.label, [table])
+        # With the guess overruled, a column that only its format suggested is an ordinary one again.
+        label, label_like = chosen, [name for name in label_like if name != table.likely_label]
+    labels = to_labels(columns[label]) if label else None
+    reasons = dict.fromkeys([*label_like, table.declared.label], "it looks like a label")
+    reasons = {name: why for name, why in reasons.items() if name not in included}
+    reasons |= dict.fromkeys(excluded, "you left it out") | {
+        label: "it is the label, used only for evaluation"
+    }
+
+    some = sample(table.data)
+    for place, (name, column) in enumerate(columns.items()):  # a sample can miss all of a few filled cells
+        if some[name].null_count > 0.99 * len(some) and len(some) < nodes:
+            filled = column.drop_null().slice(0, len(some)).combine_chunks()
+            some = some.set_column(place, name, ids.padded(pa.chunked_array([filled]), len(some)))
+    spellings = {
+        name: as_code(name, x, some[name]) for name, x in recognise(some, roles, table.marks).items()
+    }
+    table.data = pa.table({})
+
+    def convert(name: str) -> _Column:
+        cells, spelling = columns.pop(name), spellings[name]
+        if name not in reasons:
+            ask_if_in_doubt(table.name, name, spelling)
+        spelling = Spelling("text") if spelling.doubt else spelling
+        values, unparsed = parse(spelling, cells)
+        encoding = (
+            Encoding(reason=reasons[name])
+            if name in reasons
+            else decide(name, spelling, values, name in included)
+        )
+        judged = labels is not None and name not in included and encoding.features
+        binary = judged and encoding.features[0].kind == "flag"
+        told = (
+            leak(name, values, labels)
+            if labels is not None and judged and not (binary and len(labels.categories) > 4)
+            else None
+        )
+        if told == "sure":
+            encoding = Encoding(reason=f"it all but gives the label {label!r} away")
+        missing = int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count
+        display = shown(spelling, values, cells)
+        return _Column(display, encode(encoding, values), encoding.reason, missing, unparsed, told == "maybe")
+
+    with ThreadPoolExecutor(pa.cpu_count() if nodes > 50_000 else 1) as pool:
+        converted = dict(zip(spellings, pool.map(convert, spellings), strict=True))
+    for name, column in converted.items():
+        if column.reason:
+            report.left_out[name] = column.reason
+        elif column.missing:
+            report.filled[name] = column.missing
+        if column.unparsed:
+            report.unparsed[name] = column.unparsed
+        if column.separates:
+            report.notes.append(
+                f"{name!r} alone nearly separates the label {label!r}. It is used; leave it out if it was "
+                "worked out from the label."
+            )
+    frame = pd.DataFrame({name: x.shown for name, x in converted.items()}, pd.RangeIndex(nodes), copy=False)
+    return Attributes(frame, [one for x in converted.values() for one in x.entries], label, labels)
+
+
+def ready_matrix(
+    table: Table, nodes_of_rows: Positions, nodes: int, report: Report
+) -> tuple[list[Feature], Matrix]:
+    """A table's own attribute matrix, in node order and with every cell finite."""
+    matrix = table.matrix
+    assert matrix is not None
+    names = table.matrix_names or [f"feature {place}" for place in range(matrix.shape[1])]
+    if isinstance(matrix, np.ndarray):
+        for place in np.flatnonzero(~np.isfinite(matrix).all(axis=0)).tolist():
+            known = np.isfinite(column := matrix[:, place])
+            column[~known] = np.median(column[known]) if known.any() else 0
+            report.filled[names[place]] = int((~known).sum())
+    elif (unknown := ~np.isfinite(matrix.data)).any():
+        places, counts = np.unique(matrix.indices[unknown], return_counts=True)
+        report.filled |= {names[place]: int(count) for place, count in zip(places, counts, strict=True)}
+        matrix.data[unknown] = 0
+    if len(nodes_of_rows) != nodes or not ids.in_node_order(nodes_of_rows):
+        rows = ids.first_rows(nodes_of_rows, nodes)
+        have = np.flatnonzero(rows >= 0)
+        picks = np.ones(len(have), np.float32), (have, rows[have])
+        matrix = sparse.csr_array(picks, shape=(nodes, matrix.shape[0])) @ matrix
+        if len(have) < nodes:
+            report.notes.append(
+                f"{nodes - len(have):,} node(s) have no row in {table.name}, and get zeros for it."
+            )
+    return [Feature(name) for name in names], matrix

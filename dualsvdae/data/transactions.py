@@ -1,0 +1,133 @@
+"""Edge rows summarised for each node: counts, sums, spread, reciprocity and burstiness.
+
+Every figure of a node depends only on the rows that touch it, so any share of the nodes can be summarised
+from just those rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dualsvdae.graph import Feature, Positions
+
+Figures = NDArray[np.float64]
+
+_TICK_BITS = 36  # a time as a share of the whole period; the other 27 bits hold the node
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The distinct (source, target) pairs without self-loops, each stored as low < high."""
+
+    low: Positions
+    high: Positions
+    upward: NDArray[np.bool_]  # the source is `low`
+    mutual: NDArray[np.bool_]  # the pair before this one is its reverse
+    self_loop_rows: int
+
+
+def distinct_pairs(source: Positions, target: Positions) -> Pairs:
+    packed = np.minimum(source, target).astype(np.int64)
+    packed <<= 31
+    packed |= np.maximum(source, target)
+    packed <<= 1
+    packed |= source < target
+    loops = source == target
+    packed[loops] = -1
+    packed.sort()
+    packed = packed[(count := int(loops.sum())) :]
+    packed = packed[_starts(packed)]
+    upward = (packed.astype(np.uint8) & 1).view(bool)
+    packed >>= 1
+    mutual, high = ~_starts(packed), packed.astype(np.int32) & (2**31 - 1)
+    packed >>= 31
+    return Pairs(packed.astype(np.int32), high, upward, mutual, count)
+
+
+def _starts(ordered: NDArray[np.int64]) -> NDArray[np.bool_]:
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def summarise(
+    source: Positions,
+    target: Positions,
+    nodes: int,
+    *,
+    directed: bool,
+    pairs: Pairs | None = None,
+    amount: tuple[str, Figures] | None = None,
+    time: tuple[str, Figures] | None = None,
+) -> dict[Feature, Figures]:
+    """A value a node for each feature. `amount` and `time` are a column's name and its values, NaN if missing."""
+    sides = {" out": [source], " in": [target]} if directed else {"": [source, target]}
+    found = {f"edge rows{side}": _tally(ends, nodes) for side, ends in sides.items()}
+    if directed:
+        pairs = pairs or distinct_pairs(source, target)
+        sent = found["partners out"] = _tally([np.where(pairs.upward, pairs.low, pairs.high)], nodes)
+        received = found["partners in"] = _tally([np.where(pairs.upward, pairs.high, pairs.low)], nodes)
+        mutual = _tally([pairs.low[pairs.mutual], pairs.high[pairs.mutual]], nodes)
+        found["reciprocity"] = mutual / np.maximum(sent + received - mutual, 1)  # share of partners
+    if amount:
+        name, values = amount
+        known = slice(None) if not (missing := np.isnan(values)).any() else ~missing
+        values, count, total = values[known], np.zeros(nodes), np.zeros(nodes)
+        for side, ends in sides.items():
+            ends = [end[known] for end in ends]
+            rows = _tally(ends, nodes) if missing.any() else found[f"edge rows{side}"]
+            sums = found[f"total {name}{side}"] = _tally(ends, nodes, values)
+            found[f"mean {name}{side}"] = sums / np.maximum(rows, 1)
+            count, total = count + rows, total + sums
+        squares = _tally([source[known], target[known]], nodes, values**2)
+        found[f"spread of {name}"] = _deviation(count, total, squares)
+    if time:
+        found["active span"], found["burstiness"] = _rhythm(source, target, time[1], nodes)
+    return {Feature(name, from_edges=True): values for name, values in found.items()}
+
+
+def _tally(ends: list[Positions], nodes: int, weights: Figures | None = None) -> Figures:
+    return np.sum([np.bincount(end, weights, nodes) for end in ends], axis=0, dtype=np.float64)
+
+
+def _deviation(count: Figures, total: Figures, squares: Figures) -> Figures:
+    count = np.maximum(count, 1)
+    variance = squares / count - (total / count) ** 2
+    return np.sqrt(np.where(variance > 1e-12 * squares / count, variance, 0))  # below that is rounding
+
+
+def _rhythm(source: Positions, target: Positions, time: Figures, nodes: int) -> tuple[Figures, Figures]:
+    """The time from a node's first row to its last, and (σ − μ) / (σ + μ) of the gaps between its rows.
+
+    That is the burstiness of Goh and Barabási: −1 for clockwork, about 0 for chance, towards 1 for bursts.
+    It is 0 for a node with fewer than three rows.
+    """
+    if (missing := np.isnan(time)).any():
+        source, target, time = source[~missing], target[~missing], time[~missing]
+    span, squares = np.zeros(nodes), np.zeros(nodes)
+    if not len(time) or not (period := np.ptp(time)):
+        return span, squares
+    tick = period / (2**_TICK_BITS - 1)
+    # One sort of node and time packed together is several times faster than sorting by two keys.
+    events = np.stack([source, target], dtype=np.int64)
+    events <<= _TICK_BITS
+    events |= np.rint((time - time.min()) / tick).astype(np.int64)
+    events = events.ravel()
+    events.sort()
+    bounds = np.searchsorted(events, np.arange(nodes + 1) << _TICK_BITS)
+    active = np.flatnonzero(np.diff(bounds))
+    first, last = bounds[active], bounds[active + 1] - 1
+    gaps = np.zeros(len(events), np.float64)
+    np.subtract(events[1:], events[:-1], out=gaps[:-1])
+    gaps[last] = 0
+    span[active], squares[active] = (
+        events[last] - events[first],
+        np.add.reduceat(np.square(gaps, out=gaps), first),
+    )
+    count = np.diff(bounds) - 1.0
+    mean, deviation = span / np.maximum(count, 1), _deviation(count, span, squares)
+    burstiness = np.where(
+        (count > 1) & (span > 0), (deviation - mean) / np.maximum(deviation + mean, 1e-9), 0
+    )
+    return span * tick, burstiness
