@@ -1,0 +1,1 @@
+"""Work that is kept or handed on: saved runs, verdicts and exports."""

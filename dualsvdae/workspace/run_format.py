@@ -1,0 +1,82 @@
+"""A run as a folder: the model, what was known, and a score for each node."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+import safetensors.numpy
+
+from dualsvdae.graph import Feature, Graph
+from dualsvdae.settings import Settings
+from dualsvdae.workspace import parts
+
+if TYPE_CHECKING:
+    from dualsvdae.detection.fitted import Model
+    from dualsvdae.detection.result import Result
+    from dualsvdae.model.preset import Known
+
+PER_NODE = ("scores", "structure_distance", "attribute_distance")
+
+
+def write_scores_part(folder: Path, number: int, *per_node: np.ndarray) -> None:
+    parts.write_part(folder / "scores", number, pa.table(list(per_node), PER_NODE))
+
+
+def write_model(folder: Path, model: Model, known: Known, notes: tuple[str, ...]) -> None:
+    groups = {
+        "statistics": model.statistics,
+        "weights": model.weights,
+        "known": vars(known),
+        "calibration": {"scores": model.calibration},
+    }
+    arrays = {
+        f"{group}/{name}": np.asarray(values, order="C")
+        for group, members in groups.items()
+        for name, values in members.items()
+    }
+    (folder / "model.safetensors").write_bytes(safetensors.numpy.save(arrays))
+    description = {
+        "columns": [asdict(column) for column in model.columns],
+        "history": [asdict(step) for step in model.history],
+        "notes": notes,
+    }
+    (folder / "model.json").write_text(json.dumps(description))
+
+
+def read_result(folder: Path, graph: Graph, settings: Settings) -> Result:
+    from dualsvdae.detection.fitted import Model
+    from dualsvdae.detection.result import Result
+    from dualsvdae.model.preset import Known
+    from dualsvdae.model.training import Progress
+
+    description = json.loads((folder / "model.json").read_text())
+    arrays = safetensors.numpy.load((folder / "model.safetensors").read_bytes())
+
+    def group(wanted: str) -> dict[str, np.ndarray]:
+        return {
+            name.split("/", 1)[1]: x.copy() for name, x in arrays.items() if name.startswith(f"{wanted}/")
+        }
+
+    model = Model(
+        settings=settings,
+        columns=tuple(Feature(**column) for column in description["columns"]),
+        statistics=group("statistics"),
+        weights=group("weights"),
+        calibration=group("calibration")["scores"],
+        history=tuple(Progress(**step) for step in description["history"]),
+    )
+    scores, structure, attribute = map(parts.to_array, parts.read_table(folder / "scores").columns)
+    return Result(
+        graph=graph,
+        model=model,
+        known=Known(**group("known")),
+        scores=scores,
+        structure_distance=structure,
+        attribute_distance=attribute,
+        notes=tuple(description["notes"]),
+    )
