@@ -50,7 +50,7 @@ def blaming(name: str, form: str) -> Iterator[None]:
         raise
     except RecursionError:
         raise GraphInputError(
-            f"{name} is nested more than {limits.NESTING} levels deep, which is the limit. Export a flat graph."
+            f"{name} is nested more than {limits.NESTING} levels deep. Export it as a flat graph."
         ) from None
     except Exception as error:
         cause = getattr(error, "strerror", None) or str(error).strip().split("\n")[0][:160]

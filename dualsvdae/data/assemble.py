@@ -48,8 +48,8 @@ def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
     pairs = distinct_pairs(source, target)
     if not len(pairs.low):
         raise GraphInputError(
-            f"Every edge in {main.name} joins a node to itself. Check that {source_name!r} and {target_name!r} "
-            "are the two ends."
+            f"Every edge in {main.name} joins a node to itself. Check that {source_name!r} and "
+            f"{target_name!r} are the two ends."
         )
     report.self_loop_rows, report.reverse_rows = pairs.self_loop_rows, int(pairs.mutual.sum())
     report.repeated_rows = len(source) - pairs.self_loop_rows - len(pairs.low)
@@ -58,8 +58,9 @@ def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
         directed = not main.bare and seems_directed(source_name, pairs, details)
     columns = attributes.entries
     if directed or details.amount or details.time or (report.repeated_rows and not main.bare):
+        time = details.time[1] if details.time else None
         summary = summarise(
-            source, target, nodes, directed=directed, pairs=pairs, amount=details.amount, time=details.time
+            source, target, nodes, directed=directed, pairs=pairs, amount=details.amount, time=time
         )
         columns += [entries(feature, values) for feature, values in summary.items()]
     adjacency = undirected(pairs.low, pairs.high, nodes)

@@ -85,9 +85,12 @@ def spelled(values: Iterable[object]) -> Column:
     return pa.chunked_array([pa.array([spell(value) for value in values], pa.string())])
 
 
-def settle(name: str, columns: Iterable[tuple[str, Column]]) -> pa.Table:
-    """A table with distinct names, whose columns hold clean text, numbers, booleans or times."""
-    settled: dict[str, Column] = {}
+def settle(name: str, columns: Iterable[tuple[str, Column]], **ids: Column) -> pa.Table:
+    """A table with distinct names, whose columns hold clean text, numbers, booleans or times.
+
+    The `ids` come first, and stay whole even if they look like vectors.
+    """
+    settled = {title: clean(column) for title, column in ids.items()}
     for given, cells in columns:
         for title, column in _plain(" ".join(given.split()) or "unnamed", cells):
             distinct, copy = title, 1

@@ -59,7 +59,7 @@ def as_code(name: str, spelling: Spelling, sample: Column) -> Spelling:
 
 
 def decide(name: str, spelling: Spelling, values: Values, wanted: bool = False) -> Encoding:
-    """What to make of a column, given its parsed values. A `wanted` one is used if that is at all possible."""
+    """What to make of a column, given its parsed values. A `wanted` one is used if at all possible."""
     if says(name, SPLIT) and len(words(name)) < 3 and not wanted and len(pd.unique(np.asarray(values))) <= 10:
         return Encoding(reason="it marks a training split")
     if not isinstance(values, np.ndarray):

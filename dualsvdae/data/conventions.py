@@ -13,6 +13,7 @@ from dualsvdae.data.cells import Column, settle
 from dualsvdae.data.roles import Roles
 from dualsvdae.data.spelling import Spelling, parse
 from dualsvdae.data.tables import Table
+from dualsvdae.data.vocabulary import words
 from dualsvdae.errors import GraphInputError
 
 _MARKED = re.compile(
@@ -29,6 +30,18 @@ _ROLES = {
 _TYPED = re.compile(
     r":(int|long|short|byte|float|double|bool(ean)?|string|(local)?date(time)?)(\[\]|\(\w+\))?$", re.I
 )
+
+
+def with_header_files(tables: list[Table]) -> list[Table]:
+    """Neo4j lets a header stand in a file of its own, named like the files of its rows."""
+    headers = [x for x in tables if not len(x.data) and any(map(_MARKED.fullmatch, x.columns))]
+    used = set()
+    for table in (table for table in tables if not table.headed):
+        if fitting := [header for header in headers if len(header.columns) == len(table.columns)]:
+            header = max(fitting, key=lambda x: len(set(words(x.name)) & set(words(table.name))))
+            table.data, table.headed = table.data.rename_columns(header.columns), True
+            used.add(header)
+    return [table for table in tables if table not in used]
 
 
 def apply_conventions(table: Table) -> list[Table]:
@@ -105,7 +118,7 @@ def apply_dgl_dataset(name: str, text: str, tables: list[Table]) -> list[Table]:
             file = PurePosixPath(entry["file_name"]).name
             if (table := by_name.get(file)) is None:
                 raise GraphInputError(
-                    f"{name} lists {file}, which was not given with it. Give the whole folder, or all its files."
+                    f"{name} lists {file}, which was not given with it. Give the folder or all its files."
                 )
             if section == "node_data":
                 spaces = {entry.get("node_id_field", "node_id"): entry.get("ntype", "")}

@@ -41,7 +41,7 @@ _EXCEL_1970 = 25_569
 
 
 def fitting_formats(filled: Column, enough: float) -> dict[str, tuple[str, ...]]:
-    """The formats that read most of these cells: under "any", or under each order of day and month that does."""
+    """The formats that read most cells, under each order of day and month that fits, or under "any"."""
     if not (pc.mean(pc.match_substring_regex(filled, _SHAPE)).as_py() or 0) > enough:
         return {}
     if _from_iso(filled) is not None:
@@ -114,10 +114,9 @@ def _strptime(column: Column, choices: Sequence[Sequence[str]]) -> list[NDArray[
     import duckdb
 
     plain = r"regexp_replace(regexp_replace(cell, '(\d)(T|, )(\d+:)', '\1 \3'), ' ?(Z|UTC|GMT)$', '')"
-    wanted = ", ".join(
-        f"epoch(try_strptime(cell, {list(formats)})) / 86400 AS c{place}"
-        for place, formats in enumerate(choices)
-    )
+    # Given a list of formats, DuckDB carries one cell's zone over to the next; so each gets its own call.
+    calls = [", ".join(f"epoch(try_strptime(cell, '{one}'))" for one in formats) for formats in choices]
+    wanted = ", ".join(f"coalesce({tries}) / 86400 AS c{place}" for place, tries in enumerate(calls))
     with duckdb.connect(config={"enable_external_access": False}) as database:
         database.register("cells", pa.table({"cell": column}))
         read = pa.table(database.sql(f"SELECT {wanted} FROM (SELECT {plain} AS cell FROM cells)"))

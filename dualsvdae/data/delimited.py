@@ -13,6 +13,7 @@ import pyarrow.csv
 from dualsvdae.data import limits
 from dualsvdae.data.cells import Column, raw_bytes
 from dualsvdae.data.grid import HEAD_ROWS, Row, find_header, make_table
+from dualsvdae.data.roles import Roles
 from dualsvdae.data.tables import Table
 from dualsvdae.data.text import read_head, unknown_encoding
 from dualsvdae.data.vocabulary import KNOWN, says
@@ -59,13 +60,15 @@ def read_delimited(name: str, path: Path, encoding: str, headed: bool | None) ->
         else:
             columns, short = _read_separated(name, path, encoding, skip, width, separator)
     except (UnicodeError, pa.ArrowInvalid) as error:
-        if isinstance(error, UnicodeError) or "UTF8" in str(error):
+        if isinstance(error, UnicodeError) or re.search("UTF8|\ufffd", str(error)):
             raise unknown_encoding(name, encoding) from None
         raise
     if separator != _SPACE and any(f'{separator} "' in line for line in lines):
         columns = [pc.replace_substring_regex(column, r'^\s+"(.*)"\s*$', r"\1") for column in columns]
     table = make_table(name, header, columns)
     table.marks = ".," if separator == ";" else "." if separator == "," else ""
+    if re.match(r"% ?bip\b", lines[0]):  # KONECT numbers each side of a two-mode graph from 1
+        table.declared = Roles(bipartite=True)
     if short:
         table.notes.append(
             f"{short:,} row(s) of {name} have fewer than {width} cells. The last cells count as missing; "

@@ -75,7 +75,7 @@ class Candidate:
 
     @cached_property
     def side(self) -> int:
-        """The leaning of "payer" and "to_account", but not of "credit_limit" or of a number called "start"."""
+        """The leaning of "payer" and "to_account", but not of "credit_limit" or a number called "start"."""
         plain = not self.topic and not (self.numeric and says(self.name, _VAGUE))
         return self.leaning * (self.names_thing or plain)
 
@@ -169,15 +169,16 @@ def _together(table: Table, first: Candidate, second: Candidate) -> tuple[float,
         - 5.0 * same
     )
     keyed = first.place == 0 and first.unique == 1 and len(first.cells) > 3  # as a node table is
+    described = keyed and not second.names_thing and (first.names_thing or len(table.columns) > 3)
     things = first.names_thing and second.names_thing
     convincing = not (first.measured or second.measured) and (
         opposite
         or min(first.matched, second.matched) > 0.5
-        or (overlap > 0.2 and (things or leading or not first.numeric))
+        or (overlap > 0.2 and (things or not first.numeric or not (table.headed or keyed)))
         or (things and max(first.unique, second.unique) < 1)
-        or (leading and not (keyed and (first.names_thing or len(table.columns) > 3)))
+        or (leading and not described and not (keyed and things and len(table.columns) > 2))
     )
-    return score, convincing or (len(table.columns) == 2 and (opposite or overlap > 0.2))
+    return score, convincing
 
 
 def _is_agent_pair(one: str, other: str) -> bool:

@@ -34,8 +34,8 @@ def from_records(name: str, records: Iterable[Record], **leading: Sequence[Any])
     titles = dict.fromkeys(title for record in flat for title in record)
     limits.check(name, "columns", len(titles), limits.COLUMNS)
     limits.check(name, "cells", len(titles) * len(flat), limits.CELLS)
-    columns = [(title, spelled(values)) for title, values in leading.items()]
-    return settle(name, columns + [(title, spelled(x.get(title) for x in flat)) for title in titles])
+    columns = [(title, spelled(record.get(title) for record in flat)) for title in titles]
+    return settle(name, columns, **{title: spelled(values) for title, values in leading.items()})
 
 
 def _fields(name: str, record: Record, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
@@ -159,9 +159,7 @@ def read_xml(name: str, text: str) -> list[Table]:
             root = element if root is None else root
     parser.close()
     if root is None or root.tag not in ("graphml", "gexf"):
-        raise GraphInputError(
-            f"{name} is XML or a web page, but not GraphML or GEXF. Export it as one of them."
-        )
+        raise GraphInputError(f"{name} is XML, but not GraphML or GEXF. Export it as one of them.")
     if len(graphs := root.findall("graph")) != 1 or root.find(".//hyperedge") is not None:
         raise GraphInputError(f"{name} must hold one graph, without hyperedges. Export just that graph.")
     read = _graphml_items if root.tag == "graphml" else _gexf_items

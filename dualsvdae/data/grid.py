@@ -1,14 +1,15 @@
 """Find the table in a grid of text: the header, and what people put above, below and between the rows."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from dualsvdae.data.cells import Column, settle
+from dualsvdae.data.cells import Column, joined, settle
 from dualsvdae.data.spelling import MISSING
 from dualsvdae.data.tables import Table, listed
 from dualsvdae.data.vocabulary import KNOWN, says
@@ -28,6 +29,7 @@ class Header:
     names: Row  # empty if the table has none
     start: int  # the index of the first data row
     notes: list[str] = field(default_factory=list)
+    unsure: bool = False  # only that the names do not recur in the first rows speaks for them
 
 
 def _figures(cell: str) -> int:
@@ -39,72 +41,79 @@ def _is_filled(cell: str) -> bool:
     return cell.lower() not in MISSING
 
 
-def find_header(name: str, rows: list[Row], headed: bool | None) -> Header:
-    """Find the header among a table's first rows, whose cells are trimmed.
+class _Evidence(NamedTuple):
+    """Counts of a row's cells. A header has words above figures, or familiar names that do not recur."""
 
-    A header has words above columns of figures. Failing that, it has familiar names that do not recur below.
-    """
-    filled = [place for place, row in enumerate(rows) if any(row)]
-    if not filled:
-        raise GraphInputError(f"{name} is empty. Export it again.")
-    cut = [row[:_JUDGED] for row in rows]
-    body = [cut[place] for place in filled[min(_TOP_ROWS, (len(filled) + 1) // 2) :]]
-    usual = []  # for each column, how much of a figure nearly all its cells are
-    for cells in zip_longest(*body, fillvalue=""):
-        grades = sorted(_figures(cell) for cell in cells[:50] if _is_filled(cell))
-        usual.append(grades[len(grades) // 5] if grades else 0)
-    sizes = sorted(len(set(rows[place]) - {""}) for place in filled)
+    size: int  # filled; a name repeated over a group of columns counts once
+    wordy: int  # have less of a figure than their column does
+    typical: int  # have as much of one
+    familiar: int
+    repeated: int  # are words that occur again below
 
-    def weigh(place: int) -> tuple[int, int, int, int]:
-        """How many cells are wordier than their column, as usual for it, familiar, and repeated below."""
-        row = cut[place]
-        below = Counter(cell for other in cut[place + 1 :] if other != row for cell in other)
-        figures = [
-            (_figures(x), grade) for x, grade in zip(row, usual, strict=False) if grade and _is_filled(x)
-        ]
-        wordy = sum(own < grade for own, grade in figures)
-        repeated = sum(cell in below for cell in row if cell and _figures(cell) < 2)
-        return wordy, len(figures) - wordy, sum(says(cell, KNOWN) for cell in row), repeated
 
-    # A title and export details are narrower than the header below them, or set off by an empty row.
-    first, chosen, widest = filled[0], None, 0
+def _weigh(rows: list[Row], place: int, usual: list[int]) -> _Evidence:
+    row = rows[place][:_JUDGED]
+    below = {cell for other in rows[place + 1 :] if other != rows[place] for cell in other[:_JUDGED]}
+    grades = [(_figures(x), grade) for x, grade in zip(row, usual, strict=False) if grade and _is_filled(x)]
+    wordy, cells = sum(own < grade for own, grade in grades), list(filter(None, rows[place]))
+    return _Evidence(
+        size=len(set(cells)) if wordy and len(cells) > 2 else len(cells),
+        wordy=wordy,
+        typical=len(grades) - wordy,
+        familiar=sum(says(cell, KNOWN) for cell in row),
+        repeated=sum(cell in below for cell in row if cell and _figures(cell) < 2),
+    )
+
+
+def _usual_figures(body: list[Row]) -> list[int]:
+    """For each column, how much of a figure nearly all its cells are."""
+    columns = zip_longest(*(row[:_JUDGED] for row in body[:50]), fillvalue="")
+    grades = [sorted(_figures(cell) for cell in cells if _is_filled(cell)) for cells in columns]
+    return [some[len(some) // 5] if some else 0 for some in grades]
+
+
+def _first_row(rows: list[Row], filled: list[int], usual: list[int]) -> int:
+    """Where the table starts. A title is narrower than the header below it, or set off by an empty row."""
+    width = sorted(sum(map(bool, rows[place])) for place in filled)[len(filled) // 2]
+    first, widest, in_data = filled[0], 0, False
     for place in filled[:_TOP_ROWS]:
-        size, (wordy, typical, familiar, repeated) = len(set(rows[place]) - {""}), weigh(place)
-        apart = place > first and not any(rows[place - 1])
-        if place == first:
-            reads_as_header = wordy > 0 and 2 * repeated <= len(cut[place])
-        else:
-            reads_as_header = (wordy > typical or (familiar > 0 and not typical)) and not repeated
-        if size > widest and place > first and 2 * widest <= sizes[len(sizes) // 2] and size > 1:
-            first, chosen = place, place if wordy and 2 * repeated <= len(cut[place]) else None
-        elif reads_as_header and (size > widest or (apart and size == widest and (wordy or familiar > 1))):
-            first = chosen = place
+        size, wordy, typical, familiar, repeated = _weigh(rows, place, usual)
+        like_header = (wordy > typical or (familiar > 0 and not typical)) and not repeated
+        under_title = 2 * widest <= width and not in_data
+        apart = place > first and not any(rows[place - 1]) and (wordy > 0 or familiar > 1)
+        if (size > widest and (like_header or under_title)) or (size == widest and like_header and apart):
+            first = place
         widest = max(widest, size)
-        if typical > wordy and size >= sizes[len(sizes) // 2] > 2:
+        in_data |= size > 1 and not familiar and (typical > wordy or repeated == size)
+        if typical > wordy and size >= width > 2:
             break
+    return first
 
-    notes = []
+
+def find_header(name: str, rows: list[Row], headed: bool | None) -> Header:
+    """Find the header among a table's first rows, whose cells are trimmed."""
+    if not (filled := [place for place, row in enumerate(rows) if any(row)]):
+        raise GraphInputError(f"{name} is empty. Export it again.")
+    usual = _usual_figures([rows[place] for place in filled[min(_TOP_ROWS, (len(filled) + 1) // 2) :]])
+    first, notes, unsure = _first_row(rows, filled, usual), [], False
     if above := [" ".join(filter(None, row)) for row in rows[:first] if any(row)]:
         notes.append(f"Skipped {len(above)} row(s) above the table in {name}: {listed(above, 3)}.")
-    wordy, typical, familiar, repeated = weigh(first)
-    if chosen is None:
+
+    size, wordy, typical, familiar, repeated = _weigh(rows, first, usual)
+    if not (wordy and (2 * repeated <= size or wordy > 1 + typical)):
         if headed is None:
             headed = _counts_columns(rows[first]) or (not typical and (familiar > repeated or not repeated))
-            if headed and not familiar and not typical:
-                notes.append(
-                    f"Took the first row of {name}, {listed(rows[first], 3)}, for column names. "
-                    "If it is data, say that there is no header."
-                )
+            unsure = not typical and familiar < 2
         if not headed:
             return Header([], first, notes)
     start = first + 1
-    if start < len(rows) and any(rows[start]):
-        wordy, typical, _, repeated = weigh(start)
-        hinted = wordy > 1 or not rows[start][0] or rows[start][0][0] in "(["
-        if wordy and hinted and not (typical or repeated) and all(_figures(x) < 2 for x in rows[start]):
-            notes.append(f"Skipped a row of units under the header of {name}: {listed(rows[start], 4)}.")
+    if start < len(rows) and any(units := rows[start]):
+        _, wordy, typical, _, repeated = _weigh(rows, start, usual)
+        hinted = wordy > 1 or not units[0] or units[0][0] in "(["
+        if wordy and hinted and not (typical or repeated) and all(_figures(cell) < 2 for cell in units):
+            notes.append(f"Skipped a row of units under the header of {name}: {listed(units, 4)}.")
             start += 1
-    return Header(rows[first], start, notes)
+    return Header(rows[first], start, notes, unsure)
 
 
 def _counts_columns(row: Row) -> bool:
@@ -117,25 +126,60 @@ def _counts_columns(row: Row) -> bool:
 
 def make_table(name: str, header: Header, columns: Sequence[Column]) -> Table:
     """Name the columns, and drop the rows and columns that hold no data."""
-    titles = header.names + [""] * len(columns)
-    names = titles if header.names else [f"column {place + 1}" for place in range(len(columns))]
-    data, notes = settle(name, zip(names, columns, strict=False)), header.notes
-    if data.num_columns == len(columns):
-        named = [bool(title) or x.null_count < len(x) for title, x in zip(titles, data.columns, strict=False)]
-        data = data if all(named) else data.select([place for place, keep in enumerate(named) if keep])
+    titles, notes = header.names, header.notes
+    if header.unsure and _recurs(titles, columns):
+        columns = [joined([pa.chunked_array([[x]]), rest]) for x, rest in zip(titles, columns, strict=True)]
+        titles = []
+    elif header.unsure and not any(says(title, KNOWN) for title in titles):
+        notes.append(
+            f"Took the first row of {name}, {listed(titles, 3)}, for column names. "
+            "If it is data, say that there is no header."
+        )
+    named = [
+        (title if titles else f"column {place}", column)
+        for place, (title, column) in enumerate(zip_longest(titles, columns), 1)
+        if title or column.null_count < len(column)
+    ]
+    data = settle(name, named)
     if data.num_columns and all(column.null_count for column in data.columns):
         data = data.filter(pc.is_valid(pc.coalesce(*data.columns)))
-    if len(header.names) > 1 and data.num_columns > 1 and header.names[0]:
-        again = pc.equal(data.column(0), header.names[0])
-        if pc.any(again).as_py():  # files joined end to end keep their headers
-            again = pc.fill_null(pc.and_(again, pc.equal(data.column(1), header.names[1])), False)
-            if count := pc.sum(again).as_py():
-                data = data.filter(pc.invert(again))
-                notes.append(f"Skipped {count:,} repeat(s) of the header in {name}.")
-    if len(data) > 1:
-        last = [cell for column in data.columns[:_JUDGED] if (cell := column[-1].as_py())]
-        worded = [cell for cell in last if _figures(cell) < 2]
-        if len(worded) == 1 and _TOTAL.fullmatch(worded[0]):
-            data = data.slice(0, len(data) - 1)
-            notes.append(f"Skipped a row of totals at the end of {name}.")
-    return Table(name, data, headed=bool(header.names), notes=notes)
+    if (
+        len(titles) > 1
+        and titles[0]
+        and titles[1]
+        and (count := pc.sum(again := _is_header(titles, data.columns)).as_py())
+    ):
+        data = data.filter(pc.invert(again))
+        notes.append(f"Skipped {count:,} repeat(s) of the header in {name}.")
+    if _ends_with_totals(data):
+        data = data.slice(0, len(data) - 1)
+        notes.append(f"Skipped a row of totals at the end of {name}.")
+    if not titles and _starts_with_sizes(data):
+        data = data.slice(1)
+        notes.append(f"Skipped the first row of {name}, which gives the numbers of nodes and edges.")
+    return Table(name, data, headed=bool(titles), notes=notes)
+
+
+def _is_header(titles: Row, columns: Sequence[Column]) -> Column:
+    """The rows that repeat the header, as where files were joined end to end."""
+    alike = [pc.equal(column, title) for title, column in zip(titles[:2], columns, strict=False)]
+    return pc.fill_null(pc.and_(alike[0], alike[-1]), False)
+
+
+def _recurs(titles: Row, columns: Sequence[Column]) -> bool:
+    names, data_rows = pa.array(filter(None, titles), pa.string()), pc.invert(_is_header(titles, columns))
+    return any(pc.any(pc.and_(pc.is_in(column, names), data_rows)).as_py() for column in columns[:_JUDGED])
+
+
+def _ends_with_totals(data: pa.Table) -> bool:
+    last = [column[-1].as_py() for column in data.columns[:_JUDGED]] if len(data) > 1 else []
+    worded = [cell for cell in last if cell and _figures(cell) < 2]
+    return len(worded) == 1 and bool(_TOTAL.fullmatch(worded[0]))
+
+
+def _starts_with_sizes(data: pa.Table) -> bool:
+    """True if an edge list starts with its numbers of nodes and of edges."""
+    if data.num_columns not in (2, 3) or len(data) < 10 or data.column(1)[0].as_py() != str(len(data) - 1):
+        return False
+    nodes, ids = data.column(0)[0].as_py() or "", joined(data.slice(1).columns[:2]).unique()
+    return nodes.isdecimal() and len(ids) <= int(nodes[:18]) < len(data) - 1

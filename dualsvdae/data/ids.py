@@ -85,6 +85,6 @@ def near_misses(numbering: Numbering) -> str | None:
     example = listed + alike[0]
     other = ids[np.argmax(plain == plain[example])]
     return (
-        f"{len(alike):,} id(s) in the edges differ from a node's id only in letter case or leading zeros, such "
-        f"as {ids[example]!r} and {other!r}. They are separate nodes; write them alike if they are the same."
+        f"{len(alike):,} id(s) in the edges differ from a node's id only in letter case or leading zeros, "
+        f"like {ids[example]!r} and {other!r}. They are separate nodes; write them alike if they are one."
     )

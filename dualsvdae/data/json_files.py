@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from dualsvdae.data import limits
+from dualsvdae.data.cells import spell
 from dualsvdae.data.graph_files import Edge, Node, Record, called_by, from_records, graph_tables
 from dualsvdae.data.matrices import compact
 from dualsvdae.data.roles import Roles
@@ -75,10 +76,10 @@ def _node_link(name: str, document: Record, key: str | None) -> list[Table]:
         tables = [Table(f"{name}: edges", from_records(name, links), "edges", declared)]
         return tables + [Table(f"{name}: nodes", from_records(name, records), "nodes")] * bool(records)
     edges: list[Edge] = [(_id(x.pop(ends[0], None)), _id(x.pop(ends[1], None)), x) for x in links]
-    endpoints = {str(end) for edge in edges for end in edge[:2]}
+    endpoints = {spell(end) for edge in edges for end in edge[:2]}
     # The endpoints are the values of some node field, or else positions in the list of nodes.
     fields = [x for x in dict.fromkeys([*_IDS, *records[0]]) if x in records[0]] if records else []
-    values = {x: {str(record.get(x)) for record in records} for x in fields}
+    values = {x: {spell(record.get(x)) for record in records} for x in fields}
     matched = {x: len(endpoints & values[x]) for x in fields if x in _IDS or len(values[x]) == len(records)}
     field = max(matched, key=lambda x: matched[x], default=None)
     positions = [str(place) for place in range(len(records))]

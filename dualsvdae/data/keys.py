@@ -29,6 +29,11 @@ def without_point(column: Column) -> Column:
     return pc.replace_substring_regex(column, r"^(\d+)\.0+$", r"\1")
 
 
+def _ids(table: Table, column: Candidate) -> Column:
+    cells = text(table.data[column.name])
+    return without_point(cells) if column.pointed else cells
+
+
 def found_in(table: Table, column: Candidate, values: frozenset[str]) -> frozenset[str]:
     """Those of a few values that are anywhere in a long column."""
     cells, wanted = table.data[column.name], list(values)
@@ -36,7 +41,7 @@ def found_in(table: Table, column: Candidate, values: frozenset[str]) -> frozens
         numbers = [int(value) for value in wanted if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value)]
         hits = text(cells.filter(pc.is_in(cells, pa.array(numbers, pa.int64()))))
     else:
-        cells = without_point(text(cells)) if column.pointed else text(cells)
+        cells = _ids(table, column)
         hits = cells.filter(pc.is_in(cells, pa.array(wanted, pa.string())))
     return frozenset(hits.unique().to_pylist())
 
@@ -67,7 +72,7 @@ def find_key(table: Table, columns: list[Candidate], ends: Ends, roles: Roles) -
             return None
         raise GraphInputError(f"{table.name} has a header but no rows. Export it again, or leave it out.")
     if roles.key == "":
-        return _by_row(table, ends)
+        return None if table.optional and _first_row(table, ends) is None else _by_row(table, ends)
 
     keys = [column for column in columns if column.name == chosen] or possible_keys(columns)
     if fitting := _fitting(table, keys, ends, bool(chosen)):
@@ -84,10 +89,11 @@ def find_key(table: Table, columns: list[Candidate], ends: Ends, roles: Roles) -
     if table.optional and not chosen:
         return None
     own = next((f", while {x.name!r} has {listed(x.filled[:1])}" for x in keys if x.filled), "")
+    where = f"column {chosen!r}" if chosen else "any column"
     raise AmbiguousInputError(
-        f"The ids in {main.name} are not in {f'column {chosen!r}' if chosen else 'any column'} of {table.name}: "
-        f"the edges have ids such as {listed(source.filled[:1])}{own}. Write the ids alike in both, with any "
-        "leading zeros and in the same letter case, or choose the key column.",
+        f"The ids in {main.name} are not in {where} of {table.name}: the edges have ids such as "
+        f"{listed(source.filled[:1])}{own}. Write the ids alike in both, with any leading zeros and in the "
+        "same letter case, or choose the key column.",
         "key",
         table.columns + [""] * by_row,
     )
@@ -122,7 +128,7 @@ def _fitting(table: Table, keys: list[Candidate], ends: Ends, chosen: bool) -> l
 def _first_row(table: Table, ends: Ends) -> int | None:
     """0 or 1, if the endpoints could be this table's row numbers counted from there."""
     try:
-        numbers = joined([text(edges.data[end.name]).cast(pa.int64()) for edges, end in ends])
+        numbers = joined([_ids(edges, end).cast(pa.int64()) for edges, end in ends])
     except pa.ArrowInvalid:
         return None
     low, high = (bound.as_py() for bound in pc.min_max(numbers).values())

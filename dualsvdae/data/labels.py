@@ -10,6 +10,7 @@ from dualsvdae.data.cells import Column, text
 from dualsvdae.data.columns import commonest_spellings, folded
 from dualsvdae.data.spelling import Values, without_missing
 from dualsvdae.data.vocabulary import ANOMALY, CLASS, VERDICT, says, words
+from dualsvdae.graph import Feature
 
 _FILLERS = frozenset(
     {"is", "has", "flag", "flagged", "true", "ground", "node", "ml", "binary", "known", "confirmed"}
@@ -29,7 +30,8 @@ def names_label(name: str) -> bool:
 def label_columns(columns: Mapping[str, Column], likely: str | None) -> list[str]:
     """The columns that look like labels, the most convincing first. Gephi's "Label" is only a caption."""
     found = []
-    for name in [name for name in columns if names_label(name) or name == likely]:
+    coordinates = {"y", "Y"} if {"x", "X"} & columns.keys() else set()
+    for name in [x for x in columns if (names_label(x) and x not in coordinates) or x == likely]:
         filled = without_missing(text(columns[name])).drop_null()
         classes = len(folded(filled.unique()).unique())
         fractions = pc.any(pc.match_substring_regex(filled.unique(), r"^-?\d*\.\d*[1-9]")).as_py()
@@ -53,11 +55,13 @@ def to_labels(column: Column) -> pd.Categorical:
     return pd.Categorical.from_codes(np.append(code_of, -1)[place], categories)
 
 
-def leak(name: str, values: Values, labels: pd.Categorical) -> str | None:
+def leak(feature: Feature, values: Values, labels: pd.Categorical) -> str | None:
     """Return "sure" if the column all but restates the label, "maybe" if it is a measure that separates it.
 
     The second is also what a good feature does, so it takes a telling name to make it sure.
     """
+    if feature.kind == "flag" and len(labels.categories) > 4:
+        return None
     step = 1 + len(labels) // _JUDGED
     rows = np.flatnonzero(labels.codes[::step] >= 0) * step
     classes, kinds = labels.codes[rows].astype(np.int64), len(labels.categories)
@@ -86,4 +90,4 @@ def leak(name: str, values: Values, labels: pd.Categorical) -> str | None:
     ends = np.partition(cells, [count, -count - 1])
     if max((cells[rarer] < ends[count]).mean(), (cells[rarer] > ends[-count - 1]).mean()) < 0.95:
         return None
-    return "sure" if says(name, VERDICT) or abs(np.corrcoef(cells, rarer)[0, 1]) > 0.98 else "maybe"
+    return "sure" if says(feature.column, VERDICT) or abs(np.corrcoef(cells, rarer)[0, 1]) > 0.98 else "maybe"

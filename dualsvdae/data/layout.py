@@ -1,6 +1,7 @@
 """Which tables hold edges and which hold nodes, and the columns that tie them together."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 import pyarrow as pa
 
@@ -9,7 +10,7 @@ from dualsvdae.data.endpoints import Candidate, Pair, candidates, ranked_pairs
 from dualsvdae.data.keys import find_key, found_in, mark_matches, without_point
 from dualsvdae.data.roles import Roles
 from dualsvdae.data.tables import AmbiguousInputError, Table, listed, no_column
-from dualsvdae.data.vocabulary import ITEM, says, words
+from dualsvdae.data.vocabulary import CLASS, GROUP, ITEM, says, words
 from dualsvdae.errors import GraphInputError
 
 _TOO_CLOSE = 0.25  # a lead in score that is too small to act on
@@ -49,6 +50,7 @@ def find_layout(given: list[Table], roles: Roles) -> Layout:
         if key := find_key(table, samples[table], ends, roles):
             table.holds = "nodes"
             layout.nodes.append((table, key))
+            _name_lone_label(table, key)
             keys += [(table, column) for column in samples[table] if column.name == key]
         else:
             layout.notes.append(f"Did not use {table.name}: none of its columns holds the ids in the edges.")
@@ -65,7 +67,7 @@ def find_layout(given: list[Table], roles: Roles) -> Layout:
 
 
 def _joined_parts(tables: list[Table], roles: Roles) -> list[Table]:
-    """Tables with the same header are parts of one, such as a file for each month. The largest comes first."""
+    """Tables with the same header are parts of one, such as a file a month. The largest comes first."""
     groups: dict[object, list[Table]] = {}
     for table in tables:
         alike = table.headed and table.matrix is None and not table.holds
@@ -170,11 +172,18 @@ def _more_edges(table: Table, columns: list[Candidate], main: Table, pair: Pair)
     return best if best.named and shared and not own_key else None
 
 
+def _name_lone_label(table: Table, key: str) -> None:
+    """Without a header, only its name tells that a file such as node-labels.txt holds labels."""
+    others = [name for name in table.columns if name != key]
+    if not table.headed and len(others) == 1 and says(PurePosixPath(table.name).name, CLASS | GROUP):
+        table.data = table.data.rename_columns({others[0]: "label"})
+
+
 def _seems_bipartite(layout: Layout, pair: Pair) -> bool:
     """Whether the ends are two kinds of thing, such as users and products, that share some ids."""
     source, target = pair.source, pair.target
-    if source.side or target.side:
-        return False
+    if (declared := layout.edges[0][0].declared.bipartite) or source.side or target.side:
+        return bool(declared)
     own_tables = {source.name.casefold(), target.name.casefold()} <= {
         key.casefold() for _, key in layout.nodes
     }

@@ -12,6 +12,7 @@ from scipy import sparse
 from dualsvdae.data import ids
 from dualsvdae.data.cells import Column
 from dualsvdae.data.columns import Encoding, Entries, as_code, decide, encode, shown
+from dualsvdae.data.keys import ROW
 from dualsvdae.data.labels import label_columns, leak, to_labels
 from dualsvdae.data.layout import Layout
 from dualsvdae.data.report import Report
@@ -41,9 +42,12 @@ class _Column(NamedTuple):
 def merged_nodes(layout: Layout, numbering: ids.Numbering, report: Report) -> Table:
     """One row a node. Tables may list other nodes, other columns or both."""
     pieces: dict[str, list[tuple[int, Column]]] = {}
+    copies = []
     for place, (table, key) in enumerate(layout.nodes):
+        own_ids = table.data[key]
         for name, column in zip(table.columns, table.data.columns, strict=True):
             if name != key:
+                copies += [name] * (key != ROW and column.equals(own_ids))
                 apart = name in pieces and (not table.headed or table.matrix is not None)
                 pieces.setdefault(f"{name} ({table.name})" if apart else name, []).append((place, column))
     nodes, ordered = len(numbering.ids), [ids.in_node_order(rows) for rows in numbering.keys]
@@ -63,7 +67,9 @@ def merged_nodes(layout: Layout, numbering: ids.Numbering, report: Report) -> Ta
     return Table(
         " or ".join(table.name for table in tables[:3]),
         pa.table(columns),
-        declared=Roles(label=next((x.declared.label for x in tables if x.declared.label), None)),
+        declared=Roles(
+            label=next((x.declared.label for x in tables if x.declared.label), None), exclude=tuple(copies)
+        ),
         likely_label=next((x.likely_label for x in tables if x.likely_label), None),
         marks=max((x.marks for x in tables), key=lambda marks: marks != ".", default="."),
     )
@@ -72,29 +78,10 @@ def merged_nodes(layout: Layout, numbering: ids.Numbering, report: Report) -> Ta
 def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> Attributes:
     """Takes the columns out of `table`, so that the text of each is freed once it is parsed."""
     columns = dict(zip(table.columns, table.data.columns, strict=True))
-    included, excluded = ({table.find(name) for name in names} for names in (roles.include, roles.exclude))
-    label_like = [name for name in label_columns(columns, table.likely_label) if name not in included]
-    label = table.declared.label or next(iter(label_like), "")
-    if roles.label is not None:
-        if (chosen := table.find(roles.label) if roles.label else "") is None:
-            raise no_column("label", roles.label, [table])
-        # With the guess overruled, a column that only its format suggested is an ordinary one again.
-        label, label_like = chosen, [name for name in label_like if name != table.likely_label]
+    included = {table.find(name) for name in roles.include}
+    label, reasons = _set_aside(table, columns, roles, included)
     labels = to_labels(columns[label]) if label else None
-    reasons = dict.fromkeys([*label_like, table.declared.label], "it looks like a label")
-    reasons = {name: why for name, why in reasons.items() if name not in included}
-    reasons |= dict.fromkeys(excluded, "you left it out") | {
-        label: "it is the label, used only for evaluation"
-    }
-
-    some = sample(table.data)
-    for place, (name, column) in enumerate(columns.items()):  # a sample can miss all of a few filled cells
-        if some[name].null_count > 0.99 * len(some) and len(some) < nodes:
-            filled = column.drop_null().slice(0, len(some)).combine_chunks()
-            some = some.set_column(place, name, ids.padded(pa.chunked_array([filled]), len(some)))
-    spellings = {
-        name: as_code(name, x, some[name]) for name, x in recognise(some, roles, table.marks).items()
-    }
+    spellings = _spellings(table, roles)
     table.data = pa.table({})
 
     def convert(name: str) -> _Column:
@@ -103,18 +90,11 @@ def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> A
             ask_if_in_doubt(table.name, name, spelling)
         spelling = Spelling("text") if spelling.doubt else spelling
         values, unparsed = parse(spelling, cells)
-        encoding = (
-            Encoding(reason=reasons[name])
-            if name in reasons
-            else decide(name, spelling, values, name in included)
-        )
-        judged = labels is not None and name not in included and encoding.features
-        binary = judged and encoding.features[0].kind == "flag"
-        told = (
-            leak(name, values, labels)
-            if labels is not None and judged and not (binary and len(labels.categories) > 4)
-            else None
-        )
+        encoding, told = Encoding(reason=reasons.get(name, "")), None
+        if not encoding.reason:
+            encoding = decide(name, spelling, values, name in included)
+        if labels is not None and encoding.features and name not in included:
+            told = leak(encoding.features[0], values, labels)
         if told == "sure":
             encoding = Encoding(reason=f"it all but gives the label {label!r} away")
         missing = int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count
@@ -137,6 +117,32 @@ def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> A
             )
     frame = pd.DataFrame({name: x.shown for name, x in converted.items()}, pd.RangeIndex(nodes), copy=False)
     return Attributes(frame, [one for x in converted.values() for one in x.entries], label, labels)
+
+
+def _set_aside(
+    table: Table, columns: dict[str, Column], roles: Roles, included: set[str | None]
+) -> tuple[str, dict[str, str]]:
+    """The label column, and the reasons for the columns that are left out whatever their values."""
+    found = [table.declared.label or "", *label_columns(columns, table.likely_label)]
+    found = [name for name in found if name and name not in included]
+    label = next(iter(found), "") if roles.label is None else roles.label and table.find(roles.label)
+    if label is None:
+        raise no_column("label", str(roles.label), [table])
+    reasons = {name: "it repeats the id" for name in table.declared.exclude if name not in included}
+    reasons |= {name: "it looks like a label" for name in found if name != table.likely_label}
+    reasons |= {table.find(name) or "": "you left it out" for name in roles.exclude}
+    return label, reasons | {label: "it is the label, used only for evaluation"}
+
+
+def _spellings(table: Table, roles: Roles) -> dict[str, Spelling]:
+    some = sample(table.data)
+    columns = dict(zip(some.column_names, some.columns, strict=True))
+    for name, column in columns.items():
+        if column.null_count > 0.99 * len(some):  # a sample can miss all of a few filled cells
+            filled = table.data[name].drop_null().slice(0, len(some)).combine_chunks()
+            columns[name] = ids.padded(pa.chunked_array([filled]), len(some))
+    found = recognise(pa.table(columns), roles, table.marks)
+    return {name: as_code(name, spelling, columns[name]) for name, spelling in found.items()}
 
 
 def ready_matrix(

@@ -1,5 +1,7 @@
 """What the user may say about their tables. Whatever they leave unsaid is guessed."""
 
+# ruff: noqa: RUF009  (`_option` is `dataclasses.field`)
+
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -7,8 +9,8 @@ DateOrder = Literal["day-first", "month-first"]
 DecimalMark = Literal["point", "comma"]
 
 
-def _option(explanation: str) -> Any:
-    return field(default=None, metadata={"help": explanation})
+def _option(explanation: str, default: object = None) -> Any:
+    return field(default=default, metadata={"help": explanation})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +32,8 @@ class Roles:
     bipartite: bool | None = _option(
         "Whether source 7 and target 7 are two nodes, like a user and a product."
     )
-    include: tuple[str, ...] = field(
-        default=(), metadata={"help": "Node columns to use although they would be left out."}
-    )
-    exclude: tuple[str, ...] = field(default=(), metadata={"help": "Columns or features to leave out."})
+    include: tuple[str, ...] = _option("Node columns to use although they would be left out.", ())
+    exclude: tuple[str, ...] = _option("Columns or features to leave out.", ())
     dates: DateOrder | None = _option("How to read a date such as 01/02/2024.")
     decimal: DecimalMark | None = _option("The decimal mark in a number such as 1,234.")
     header: bool | None = _option("Whether a first row that could be either names the columns or is data.")

@@ -14,7 +14,12 @@ from scipy import sparse
 from dualsvdae.data import frames, graph_files, research
 from dualsvdae.data.archives import File, Unpacker, blaming
 from dualsvdae.data.builtin import BUILTIN, builtin_tables
-from dualsvdae.data.conventions import apply_conventions, apply_dgl_dataset, separate_spaces
+from dualsvdae.data.conventions import (
+    apply_conventions,
+    apply_dgl_dataset,
+    separate_spaces,
+    with_header_files,
+)
 from dualsvdae.data.delimited import read_delimited
 from dualsvdae.data.isolated import graph_arrays
 from dualsvdae.data.json_files import read_json
@@ -45,11 +50,12 @@ _BINARY: dict[str, Callable[[str, Path], list[Table]]] = {
 _BINARY_SUFFIXES = (".npz", ".npy", ".mat", ".pt", ".bin", ".parquet", ".xlsx", ".zip")
 _TEXT = {
     "Matrix Market": r"%%?MatrixMarket",
-    "XML": r"<[?!]|<(graphml|gexf|html)",
+    "a web page": r"<(!doctype )?html",
+    "XML": r"<[?!]|<(graphml|gexf)",
     "JSON": r'\{\s*["}]|\[\s*[\[{\]]',
     "Pajek": r"(%.*\n\s*)*+\*(vertices|network)",
     "GML": r"((#|creator\b|version\b|comment\b).*\n\s*)*+graph\s*\[",
-    "DOT": r"(strict\s+)?(di)?graph\b[^\n,;]*\{",
+    "a DOT file": r"(strict\s+)?(di)?graph\b[^\n,;]*\{",
     "an edge list": r"(#.*\n)*+\S+\s\S+\s\{(\}|')",
 }
 
@@ -79,7 +85,7 @@ def load(sources: Sequence[Any], roles: Roles) -> list[Table]:
     tables += _from_paths(list(dict.fromkeys(paths)), roles, only=len(paths) == len(sources))
     with blaming("The matrix", "a graph"):
         tables += _from_matrices(arrays, only=not tables)
-    tables = [settled for table in tables for settled in apply_conventions(table)]
+    tables = [settled for table in with_header_files(tables) for settled in apply_conventions(table)]
     separate_spaces(tables)
     names: set[str] = set()
     for table in tables:
@@ -195,4 +201,4 @@ def _read_text(form: str, file: File, encoding: str, head: str, roles: Roles, al
             return graph_files.read_gml(name, text, roles.key)
         case "an edge list":
             return graph_files.read_edge_dictionaries(name, text)
-    raise GraphInputError(f"{name} is a {form} file, which cannot be read. Export it as GraphML or CSV.")
+    raise GraphInputError(f"{name} is {form}, which cannot be read. Export it as GraphML or CSV.")

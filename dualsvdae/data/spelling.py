@@ -45,7 +45,7 @@ class Spelling:
 
 
 def recognise(sample: pa.Table, roles: Roles, marks: str = ".") -> dict[str, Spelling]:
-    """Each column's spelling. What one column leaves open, `roles`, the others or the likely `marks` settle."""
+    """What a column leaves open is settled by `roles`, the other columns or the likely decimal `marks`."""
     spellings: dict[str, Spelling] = {}
     numbers, days = {}, {}
     for name, column in zip(sample.column_names, sample.columns, strict=True):

@@ -59,9 +59,9 @@ def summarise(
     directed: bool,
     pairs: Pairs | None = None,
     amount: tuple[str, Figures] | None = None,
-    time: tuple[str, Figures] | None = None,
+    time: Figures | None = None,
 ) -> dict[Feature, Figures]:
-    """A value a node for each feature. `amount` and `time` are a column's name and its values, NaN if missing."""
+    """Each feature's value for each node. `amount` is a column's name and values; NaN is missing."""
     sides = {" out": [source], " in": [target]} if directed else {"": [source, target]}
     found = {f"edge rows{side}": _tally(ends, nodes) for side, ends in sides.items()}
     if directed:
@@ -82,8 +82,8 @@ def summarise(
             count, total = count + rows, total + sums
         squares = _tally([source[known], target[known]], nodes, values**2)
         found[f"spread of {name}"] = _deviation(count, total, squares)
-    if time:
-        found["active span"], found["burstiness"] = _rhythm(source, target, time[1], nodes)
+    if time is not None:
+        found["active span"], found["burstiness"] = _rhythm(source, target, time, nodes)
     return {Feature(name, from_edges=True): values for name, values in found.items()}
 
 

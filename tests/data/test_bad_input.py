@@ -1,0 +1,262 @@
+"""Bad files get a message that names them. None runs code, reads another file or takes all memory."""
+
+import gzip
+import io
+import json
+import pickle
+import subprocess
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dualsvdae.data import read, read_graph
+from dualsvdae.errors import DualSVDAEError, GraphInputError
+from dualsvdae.graph import dense
+
+EDGES = "from,to\na,b\nb,c\n"
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def npz(**arrays):
+    np.savez(buffer := io.BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+def csr(indices, indptr, size):
+    return npz(adj_data=np.ones(len(indices)), adj_indices=indices, adj_indptr=indptr, adj_shape=[size, size])
+
+
+BAD = {
+    "empty.csv": (b"", "is empty"),
+    "blank.csv": ("\n \n,,\n", "is empty"),
+    "header.csv": ("from,to\n", "has no edges"),
+    "one column.csv": ("id\na\nb\n", "only one column"),
+    "loops.csv": ("from,to\na,a\n", "joins a node to itself"),
+    "wide row.csv": (EDGES + "c,Smith, John\n", "more cells: 'c,Smith, John'"),
+    "open quote.csv": ('from,to\na,b\nb,"c\nc,d\nd,e\n', "quote .* is not closed"),
+    "early open quote.csv": ('from,to,x\na,b,1\n"b,c,2\nc,d,3\n', "quote .* is not closed"),
+    "russian.csv": ((EDGES + "Думо,Бироги\n" * 9).encode("cp1251"), "choose its encoding"),
+    "late accent.csv": ((EDGES + "a,b\n" * 300_000 + "é,b\n").encode("cp1252"), "choose its encoding"),
+    "late short row.csv": ((EDGES + "a,b\n" * 300_000 + "é\n").encode("cp1252"), "choose its encoding"),
+    "cut.csv.gz": (gzip.compress(EDGES.encode())[:-9], "cut off"),
+    "cut.npz": (npz(edges=[[0, 1]])[:-30], "cut off"),
+    "cut.parquet": (b"PAR1" + bytes(40), "cut off"),
+    "cut.json": ('{"nodes": [{"id": 1}', "cut off"),
+    "cut.graphml": ('<graphml><graph><edge source="a" target="b"/>', "cut off"),
+    "cut.mat": (b"MATLAB 5.0 MAT-file".ljust(124) + b"\0\1IM" + b"\x0e\0\0\0\xff\0\0\0", "cut off"),
+    "cut.mtx": ("%%MatrixMarket matrix coordinate pattern general\n3 3 5\n1 2\n", "cut off"),
+    "text.npz": (EDGES, "not really a .npz file"),
+    "picture.csv": (b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 9, "not in a format|choose its encoding"),
+    "page.csv": ("<!DOCTYPE html><html><body>Sign in<br></body></html>", "web page"),
+    "graph.dot": ("digraph G {\na -> b\n}", "is a DOT file"),
+    "bad line.net": ("*Vertices 2\n*Edges\n1 x\n", "Line 3 .* not valid Pajek"),
+    "no edges.npz": (npz(z=[1]), "no adjacency matrix or edge list"),
+    "out of range.npz": (csr([1, 99], [0, 1, 2], 2), "damaged"),
+    "rows.npz": (npz(adj_matrix=np.ones((3, 3)), attr_matrix=np.ones((2, 4))), "3 nodes but 2 rows"),
+    "only notes.zip": (zipped({"README.md": "hello"}), "holds no data files"),
+}
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # from Arrow's row handler
+@pytest.mark.parametrize("name", BAD)
+def test_a_bad_file_is_named_with_its_cause(write, tmp_path, name):
+    content, cause = BAD[name]
+    with pytest.raises(GraphInputError, match=cause) as raised:
+        read(write(name, content))
+    assert name in str(raised.value)
+    assert str(tmp_path) not in str(raised.value)
+
+
+def test_a_chosen_encoding_is_used(write):
+    assert "Думо" in read_graph(write("g.csv", BAD["russian.csv"][0]), encoding="cp1251").ids
+
+
+def test_a_cut_off_row_is_reported(tables):
+    assert "fewer than 3 cells" in tables("from,to,amount\na,b,1\nb,c,2\nc,a").report.notes[0]
+
+
+def test_cells_that_are_not_finite_are_filled():
+    reading = read(np.ones((3, 3)), np.array([[1, np.nan], [np.inf, np.nan], [3, np.nan]]))
+    assert reading.graph.features.tolist() == [[1, 0], [2, 0], [3, 0]]
+    assert reading.report.filled == {"feature 0": 1, "feature 1": 3}
+
+
+class Payload:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+@pytest.mark.parametrize("suffix", ["pkl", "npz", "npy", "pt"])
+def test_pickled_code_is_refused_and_not_run(tmp_path, suffix):
+    payload, path = Payload(tmp_path / "ran"), tmp_path / f"graph.{suffix}"
+    if suffix == "pt":
+        import torch
+
+        torch.save({"x": payload}, path)
+    elif suffix == "npy":
+        np.save(path, np.array([payload]))
+    else:
+        path.write_bytes(pickle.dumps(payload) if suffix == "pkl" else npz(edges=[[0, 1]], labels=[payload]))
+    with pytest.raises(GraphInputError, match="pickled Python objects"):
+        read(path)
+    assert not payload.path.exists()
+
+
+def test_a_file_cannot_reach_another_file(write, tmp_path, links):
+    secret = write("secret.csv", "src_id,dst_id\nsecret,word\n")
+    assert links(read_graph(write("s*.csv", EDGES))) == {("a", "b"), ("b", "c")}
+    assert (
+        read_graph(
+            write("up/g.zip", zipped({str(tmp_path / "planted.csv"): EDGES, "../x.csv": EDGES}))
+        ).n_edges
+        == 2
+    )
+    assert not (tmp_path / "planted.csv").exists()
+    for name in secret, "../secret.csv":
+        meta = write("up/meta.yaml", f"node_data: []\nedge_data:\n- file_name: {name}\n")
+        with pytest.raises(GraphInputError, match="was not given with it"):
+            read(meta)
+    entity = f'<!DOCTYPE graphml [<!ENTITY x SYSTEM "{secret.as_uri()}">]><graphml>&x;</graphml>'
+    with pytest.raises(GraphInputError, match="entities"):
+        read(write("g.graphml", entity))
+
+
+CAPPED = """
+import json, resource, sys
+from dualsvdae.data import read
+from dualsvdae.errors import DualSVDAEError
+resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
+for path in sys.argv[1:]:
+    try:
+        print(json.dumps(repr(read(path).graph)))
+    except DualSVDAEError as error:
+        print(json.dumps(str(error)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="caps memory the Linux way")
+def test_input_beyond_the_limits_is_refused_under_a_memory_cap(write):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1
+    book.save(corners := io.BytesIO())
+    nested = EDGES.encode()
+    for _ in range(6):
+        nested = gzip.compress(nested)
+    files = {
+        "bomb.csv.gz": (gzip.compress(b"0" * 2**24) * 600, "unpacks to more than"),
+        "nested.gz": (nested, "archives one inside another"),
+        "many.zip": (zipped({f"{i}.csv": "" for i in range(10_001)}), "files, and the limit"),
+        "wide.csv": ("a," * 60_000 + "\n" + "1," * 60_000, "columns, and the limit"),
+        "huge.mtx": (
+            "%%MatrixMarket matrix coordinate real general\n9000000000 9000000000 1\n1 2 3\n",
+            "limit",
+        ),
+        "huge.npz": (csr([0], [0, 1], 10**12), "nodes, and the limit"),
+        "far.npz": (npz(edges=[[0, 10**12]]), "nodes, and the limit"),
+        "huge.net": ("*Vertices 2000000000\n*Edges\n1 2\n", "nodes, and the limit"),
+        "deep.json": ("[" * 100_000, "nested more than"),
+        "deep.graphml": ("<graphml>" + "<a>" * 100_000, "levels of nesting"),
+        "deep.gml": ("graph [" + " a [" * 100_000, "nested more than"),
+        "corners.xlsx": (corners.getvalue(), "limit exceeded"),
+    }
+    paths = [str(write(name, content)) for name, (content, _) in files.items()]
+    done = subprocess.run([sys.executable, "-c", CAPPED, *paths], capture_output=True, text=True, check=True)
+    for (name, (_, cause)), line in zip(files.items(), done.stdout.splitlines(), strict=True):
+        assert name in json.loads(line)
+        assert cause in json.loads(line)
+
+
+SOUND = [
+    'from,to,amount,when\na,b,"1,200.50",2024-01-31\nb,c,3,2024-02-01\nc,a,4,2024-02-03\na,d,5,2024-03-01\n',
+    "Title\n\nid;x;day;tags;label\na;1,5;31.01.2024;p|q;1\nb;2;01.02.2024;q;0\nc;3;02.02.2024;p;0\nd;4;;q;0\n",
+    "# FromNodeId ToNodeId\n1 2 0.5\n2 3 1\n3 1 2\n1 4 1600000000\n",
+    ':START_ID(A),:END_ID(B),v\n1,2,"[1, 2]"\n2,1,"[3, 4]"\n',
+    '{"nodes": [{"id": "a", "group": 1}, {"id": [1, 2], "v": [1, 2]}], '
+    '"links": [{"source": "a", "target": [1, 2]}]}',
+    '{"a": [1, 2], "b": [3], "c": []}',
+    '*Vertices 3\n1 "a" 0.1 0.2\n2 "b"\n*Arcs\n1 2 1\n*Edgeslist\n2 3 1\n',
+    'graph [ node [ id 0 label "a" ] node [ id 1 label "b" ] edge [ source 0 target 1 value 2 ] ]',
+    '<graphml><key id="k"/><graph><node id="a"><data key="k">1</data></node>'
+    '<edge source="a" target="b"/></graph></graphml>',
+]
+PIECES = [
+    *',;\t|" \n\r#%.-:[]{}*01\0é²',
+    "NA",
+    "1e999",
+    "id",
+    "to",
+    "label",
+    "2024-13-45",
+    "1.0",
+    "9" * 30,
+    "Total",
+]
+EDITS = st.lists(
+    st.tuples(st.integers(0, 130), st.integers(0, 12), st.sampled_from(["", *PIECES])), max_size=5
+)
+CELLS = st.sampled_from(
+    [*PIECES, "", "a", "b", "2", "3.5", "1,5", "1/2/2024", "true", "x y z w", "from", "time"]
+)
+
+
+def read_or_refuse(*contents):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number}.txt") for number in range(len(contents))]
+        for path, content in zip(paths, contents, strict=True):
+            path.write_bytes(content.encode())
+        try:
+            reading = read(*paths)
+        except DualSVDAEError:
+            return
+    graph, report = reading.graph, reading.report
+    merged = report.self_loop_rows + report.repeated_rows + report.reverse_rows + report.rows_without_endpoint
+    assert report.edge_rows == graph.n_edges + merged
+    assert (
+        graph.n_nodes
+        == report.node_rows - report.repeated_ids - report.rows_without_id + report.nodes_without_row
+    )
+    assert graph.ids.is_unique
+    assert not graph.ids.hasnans
+    assert len({feature.name for feature in graph.columns}) == graph.n_features
+    assert np.isfinite(dense(graph.features)).all()
+    json.dumps([report.to_dict(), report.lines()])
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.tuples(st.sampled_from(SOUND), EDITS), min_size=1, max_size=2))
+def test_damaged_files_give_a_sound_graph_or_a_message(files):
+    contents = []
+    for text, edits in files:
+        for start, length, piece in edits:
+            text = text[:start] + piece + text[start + length :]
+        contents.append(text)
+    read_or_refuse(*contents)
+
+
+@settings(max_examples=200, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=5, max_size=5), st.booleans())
+def test_any_cells_give_a_sound_graph_or_a_message(rows, on_edges):
+    cells = pd.DataFrame(rows[1:], columns=rows[0])
+    edges, nodes = (
+        pd.DataFrame({"src": list("abca"), "dst": list("bcad")}),
+        pd.DataFrame({"id": list("abcd")}),
+    )
+    frames = [pd.concat([edges, cells], axis=1)] if on_edges else [edges, pd.concat([nodes, cells], axis=1)]
+    read_or_refuse(*(frame.to_csv(index=False) for frame in frames))
