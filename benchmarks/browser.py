@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
 
 ROOT = Path(__file__).resolve().parents[1]
 PATIENCE = 180  # seconds
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 class Server:
@@ -35,7 +39,9 @@ class Server:
         environment["DUALSVDAE_HOME"] = str(self.home)
         environment |= {"STREAMLIT_SERVER_PORT": str(self.port), "STREAMLIT_SERVER_HEADLESS": "true"}
         with self.log.open("ab") as log:
-            self.process = subprocess.Popen(self.command, env=environment, stdout=log, stderr=log, cwd=self.home)
+            self.process = subprocess.Popen(
+                self.command, env=environment, stdout=log, stderr=log, cwd=self.home
+            )
         deadline = time.monotonic() + PATIENCE
         while self.process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
@@ -119,3 +125,108 @@ class Tab:
     def run_demo(self) -> Self:
         """From Home to a ranked list."""
         return self.press("Run the demo").see("Why it stands out")
+
+    def upload(self, *files: Path) -> Self:
+        self.part("upload-files").locator("input[type=file]").set_input_files(files)
+        return self.settle()
+
+    def train(self) -> Self:
+        """From Data, once a graph is read, to a finished run."""
+        return self.press("Continue to Train").see("Trains on").press("Train").see("Finished, and saved")
+
+    def tab(self, name: str) -> Self:
+        self.page.get_by_role("tab", name=name).click()
+        return self.settle()
+
+    def type(self, label: str, text: str, enter: bool = True) -> Self:
+        box = self.page.locator(f"input[aria-label='{label}']")
+        box.fill(text)
+        if enter:
+            box.press("Enter")
+        return self.settle()
+
+    def download(self, name: str) -> Path:
+        """Press a button of the Export menu, and return the file."""
+        if not self.button(name).count():
+            self.press("Export")
+        with self.page.expect_download() as download:
+            self.button(name).click()
+        return Path(download.value.path())
+
+    @property
+    def chosen(self) -> str:
+        """The heading of the card."""
+        return self.part("chosen").locator("h3").inner_text().replace("\u2060", "").strip()
+
+    def until_chosen(self, node: str, wanted: bool = True) -> Self:
+        self.page.wait_for_function(
+            """([node, wanted]) => {
+                const heading = document.querySelector('.st-key-chosen h3');
+                return heading && (heading.innerText.replaceAll('\\u2060', '').trim() === node) === wanted;
+            }""",
+            arg=[node, wanted],
+        )
+        return self.settle()
+
+    @contextmanager
+    def choosing(self) -> Iterator[None]:
+        """For an action that must move the selection."""
+        before = self.chosen
+        yield
+        self.until_chosen(before, wanted=False)
+
+    def click_row(self, table: str, row: int) -> Self:
+        self.part(table).locator(".dvn-scroller").click(position={"x": 120, "y": 52 + 32 * row})
+        return self.settle()
+
+    def cell(self, table: str, row: int, column: int) -> Locator:
+        """Tables are painted on a canvas, with a copy of the cells for screen readers."""
+        return self.part(table).get_by_test_id(f"glide-cell-{column + 1}-{row}")
+
+    def picture(self, key: str) -> Locator:
+        box = self.part(key).locator(".picker[aria-busy=false]")
+        box.scroll_into_view_if_needed()
+        return box
+
+    def click_point(self, plot: str, rank: int) -> Self:
+        """Click a flagged point of a scatter plot; they are drawn in the order of their ranks."""
+        point = self.picture(plot).locator(".scatterlayer .trace").nth(1).locator(".point").nth(rank - 1)
+        point.hover(force=True)
+        self.part(plot).locator(".hovertext").wait_for()
+        self.page.mouse.down()
+        self.page.mouse.up()
+        return self.settle()
+
+    def lasso(self, plot: str, corners: list[tuple[float, float]]) -> Self:
+        """Corners are shares of the plot's width and height, from its top left."""
+        area = self.picture(plot).locator(".nsewdrag").bounding_box()
+        assert area is not None
+        for number, (x, y) in enumerate(corners):
+            self.page.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"], steps=2)
+            if not number:
+                self.page.mouse.down()
+        self.page.mouse.up()
+        return self.see("lassoed")
+
+    def network_nodes(self) -> list[dict[str, Any]]:
+        """The pyvis nodes, each with its place `at` in the picture. The centres come first."""
+        return self.picture("network").evaluate(
+            """({ network }) => network.body.data.nodes.get().map(
+                (node) => ({ ...node, at: network.canvasToDOM(network.getPosition(node.id)) }))"""
+        )
+
+    def click_neighbour(self) -> str:
+        """Click the highest-scoring neighbour in the pyvis view, and return its id."""
+        nodes = [node for node in self.network_nodes() if node["id"] >= 0 and node["borderWidth"] == 1]
+        self.picture("network").click(position=nodes[0]["at"])
+        name = nodes[0]["title"].split("\n")[0]
+        self.until_chosen(name)
+        return name
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)

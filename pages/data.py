@@ -5,7 +5,7 @@ import streamlit as st
 from dualsvdae.ui import frame, known, roles, source, training
 from dualsvdae.ui.charts import show_figure
 from dualsvdae.ui.session import session
-from dualsvdae.ui.text import graph_title, plain
+from dualsvdae.ui.text import plain, titled
 from dualsvdae.views.figures import degree_figure
 
 with frame.page("Data", "Bring a graph, check that it was read as you meant, and say what you know of it."):
@@ -28,7 +28,7 @@ with frame.page("Data", "Bring a graph, check that it was read as you meant, and
         st.stop()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header(graph_title(graph), anchor=False)
+        st.header(titled(graph.name, graph), anchor=False)
         if state.apply is not None:
             st.button(
                 "Score without retraining",
@@ -44,7 +44,9 @@ with frame.page("Data", "Bring a graph, check that it was read as you meant, and
         st.metric("Edges", f"{graph.n_edges:,}", border=True, help="Distinct pairs, without self-loops.")
         st.metric("Features", f"{graph.n_features:,}", border=True, help="Made from your columns and edges.")
         classes = "none" if graph.labels is None else f"{len(graph.labels.categories):,}"
-        st.metric("Label classes", classes, border=True, help="Labels only measure the result, unless named below.")
+        st.metric(
+            "Label classes", classes, border=True, help="Labels only measure the result, unless named below."
+        )
 
     if state.apply is None:
         with st.card("What you know", icon=":material/fact_check:", caption=known.summary(state.known)):

@@ -8,7 +8,7 @@ import streamlit as st
 from dualsvdae.ui import frame, known, training
 from dualsvdae.ui.charts import show_figure
 from dualsvdae.ui.session import session
-from dualsvdae.ui.text import graph_title, plain
+from dualsvdae.ui.text import plain, titled
 from dualsvdae.views.figures import loss_figure, radius_figure
 
 
@@ -28,7 +28,9 @@ with frame.page("Train", "The model learns one sphere around normal links and on
         with st.spinner("Loading the model…"):
             from dualsvdae.ui.sliders import settings_form  # it imports torch
         if graph is not None:
-            st.markdown(f"**{graph_title(graph)}**, {graph.n_nodes:,} nodes. {known.summary(state.known)}")
+            st.markdown(
+                f"**{titled(graph.name, graph)}**, {graph.n_nodes:,} nodes. {known.summary(state.known)}"
+            )
         st.button(
             "Train",
             type="primary",
@@ -45,11 +47,16 @@ with frame.page("Train", "The model learns one sphere around normal links and on
         elif run is None:
             st.markdown("Press **Train**. You can leave this page while it runs, and stop at any time.")
         else:
-            done, planned = max((one.epoch for one in run.result.history), default=0), run.result.settings.epochs
+            done, planned = (
+                max((one.epoch for one in run.result.history), default=0),
+                run.result.settings.epochs,
+            )
             how = f"Stopped after {done:,} of {planned:,} epochs" if 0 < done < planned else "Finished"
             st.success(f"{how}, and saved as **{plain(run.info.name)}**.", icon=":material/check_circle:")
             if pending := state.pending():
-                st.warning(f"Not yet applied: {plain(pending)}. Press Train to apply.", icon=":material/edit:")
+                st.warning(
+                    f"Not yet applied: {plain(pending)}. Press Train to apply.", icon=":material/edit:"
+                )
             with st.container(horizontal=True):
                 st.page_link("pages/explore.py", label="Explore the result", icon=":material/scatter_plot:")
                 st.page_link("pages/inspect.py", label="Inspect the ranked nodes", icon=":material/search:")

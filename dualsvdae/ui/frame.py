@@ -93,7 +93,9 @@ def require_run() -> Run:
         if state.training is not None:
             come_back_later("The result will show here when training ends.", "Train")
         if state.graph is None:
-            come_back_later("There is no result yet. Choose a graph first, or open a saved run on Home.", "Data")
+            come_back_later(
+                "There is no result yet. Choose a graph first, or open a saved run on Home.", "Data"
+            )
         come_back_later("There is no result yet. Train on your graph first.", "Train")
     state.address = state.current_address()
     if asked != state.address:

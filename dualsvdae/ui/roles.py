@@ -20,6 +20,7 @@ LABELS = {
     "source": "Source",
     "target": "Target",
     "directed": "Directed",
+    "bipartite": "Ends are different kinds of node",
     "key": "Node id",
     "label": "Label",
     "time": "Time",
@@ -43,12 +44,10 @@ _WORDS = {None: "(guess)", "": "(none)", True: "yes", False: "no"}
 def ask(source: Source, question: AmbiguousInputError) -> None:
     with st.card("One question", icon=":material/help:"):
         st.markdown(plain(question))
-        options = [True, False] if question.field in ("header", "directed") else list(question.candidates)
-        options = options or _columns(question.tables)
         key = widget_key("roles", f"answer-{question.field}")
         st.selectbox(
             LABELS[question.field],
-            options,
+            question.candidates or _columns(question.tables),
             index=None,
             format_func=_spell,
             key=key,
@@ -64,7 +63,7 @@ def form(source: Source) -> None:
     shown = reading.roles if reading else source.roles
     choices = _choices(reading) if reading else {}
     with st.form(widget_key("roles", "form"), border=False):
-        with st.grid(4, min_column_width=140):
+        with st.grid(5, min_column_width=140):
             for name, options in (choices | SPELLING).items():
                 value = getattr(shown, name)
                 options = list(options) if value in options else [value, *options]
@@ -91,7 +90,9 @@ def form(source: Source) -> None:
                     placeholder="Choose columns",
                 )
         with st.container(horizontal=True):
-            st.form_submit_button("Read again", icon=":material/refresh:", on_click=_apply, args=(source, shown))
+            st.form_submit_button(
+                "Read again", icon=":material/refresh:", on_click=_apply, args=(source, shown)
+            )
             if source.roles != Roles():
                 st.form_submit_button("Back to the guesses", type="tertiary", on_click=_reset, args=(source,))
 
@@ -111,6 +112,7 @@ def _choices(reading: Reading) -> dict[str, Sequence[Any]]:
         "source": edges,
         "target": edges,
         "directed": [True, False],
+        "bipartite": [True, False],
         "key": ["", *nodes],
         "label": ["", *nodes],
         "time": ["", *edges],
@@ -130,7 +132,9 @@ def _spell(option: Any) -> str:
 def _apply(source: Source, shown: Roles) -> None:
     given = {name: st.session_state.get(widget_key("roles", name), getattr(shown, name)) for name in LABELS}
     wanted = replace(shown, **given)
-    changed = {name: getattr(wanted, name) for name in LABELS if getattr(wanted, name) != getattr(shown, name)}
+    changed = {
+        name: getattr(wanted, name) for name in LABELS if getattr(wanted, name) != getattr(shown, name)
+    }
     if "edge_table" in changed:  # the columns on offer were the other table's
         changed |= dict.fromkeys(["source", "target", "time", "amount", "key", "label"])
     source.read(replace(source.said, **changed))

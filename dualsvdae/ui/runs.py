@@ -5,12 +5,8 @@ from __future__ import annotations
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
-
-import numpy as np
-from numpy.typing import NDArray
 
 from dualsvdae.detection.flags import Flags, Rule
 from dualsvdae.graph import Positions
@@ -18,6 +14,7 @@ from dualsvdae.ui.jobs import PREPARING, Job, Lane
 
 if TYPE_CHECKING:
     from dualsvdae.detection.groups import Group
+    from dualsvdae.detection.metrics import Metrics
     from dualsvdae.detection.reasons import Reason
     from dualsvdae.detection.result import Result
     from dualsvdae.workspace.store import RunInfo
@@ -75,11 +72,13 @@ class Run:
         from dualsvdae.detection.groups import find_groups
 
         result = self.result
-        return self.remember(("groups", flags.rule), lambda: PREPARING.submit(lambda _: find_groups(result, flags)))
+        return self.remember(
+            ("groups", flags.rule), lambda: PREPARING.submit(lambda _: find_groups(result, flags))
+        )
 
-    @cached_property
-    def truth(self) -> NDArray[np.int8] | None:
-        return self.graph.truth(self.info.normal_class)
+    def metrics(self, flags: Flags) -> Metrics | None:
+        truth = self.remember("truth", lambda: self.graph.truth(self.info.normal_class))
+        return self.remember(("metrics", flags.rule), lambda: self.result.metrics(truth, flags))
 
 
 def open_run(run_id: str) -> Run:
@@ -95,4 +94,4 @@ def open_run(run_id: str) -> Run:
 
 def _warm(result: Result) -> None:
     result.graph.ids.get_indexer(result.graph.ids[:1])  # pandas builds its table of ids on the first look-up
-    result.warm()
+    result.reasons(result.order[:1])  # a reopened run first makes the model's inputs again

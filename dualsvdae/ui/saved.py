@@ -20,7 +20,9 @@ def run_list() -> None:
     listing = st.container()
     page = st.pagination(math.ceil(len(runs) / PAGE)) if len(runs) > PAGE else 1
     for info in runs[(page - 1) * PAGE : page * PAGE]:
-        with listing.container(border=True, horizontal=True, vertical_alignment="center", key=f"run-{info.id}"):
+        with listing.container(
+            border=True, horizontal=True, vertical_alignment="center", key=f"run-{info.id}"
+        ):
             _row(info)
 
 
@@ -33,7 +35,9 @@ def _row(info: RunInfo) -> None:
         with frame.errors_shown(), st.spinner("Opening…"):
             state.resume(open_run(info.id))
             st.switch_page("pages/inspect.py")
-    if st.button("Apply to new data", key=f"apply-{info.id}", help="Score another graph with the same columns."):
+    if st.button(
+        "Apply to new data", key=f"apply-{info.id}", help="Score another graph with the same columns."
+    ):
         state.apply = info
         st.switch_page("pages/data.py")
     if st.button("Rename", key=f"rename-{info.id}", type="tertiary", icon=":material/edit:"):

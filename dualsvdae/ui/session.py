@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from dualsvdae.detection.flags import Flags, Rule
-from dualsvdae.errors import GraphInputError
+from dualsvdae.errors import GraphInputError, SettingsError
 from dualsvdae.graph import Graph, Positions
 from dualsvdae.settings import PRESETS, Settings
 from dualsvdae.ui.jobs import Job
@@ -37,7 +37,9 @@ class Known:
     @classmethod
     def of(cls, run: Run) -> Known:
         result = run.result
-        normal, anomalous = (run.graph.ids[one] if len(one) else None for one in (result.normal, result.anomalous))
+        normal, anomalous = (
+            run.graph.ids[one] if len(one) else None for one in (result.normal, result.anomalous)
+        )
         return cls(normal, anomalous, run.info.normal_class)
 
     def same_as(self, other: Known) -> bool:
@@ -107,6 +109,10 @@ class Session:
             self.actions = []
         self.run, self.movers = run, None
         self.rule = run.info.rule or result.default_rule()
+        try:
+            self.flags()
+        except SettingsError:  # a rate carried over from a run that had more normal nodes
+            self.rule = result.default_rule()
         self.selection = Selection((int(result.order[0]),))
         forget("rule", "queue")
 

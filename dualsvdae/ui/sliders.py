@@ -68,4 +68,6 @@ def _take_preset() -> None:
 
 
 def _take_published() -> None:
-    st.session_state.update({_key(name): one for name, one in PUBLISHED[st.session_state["published"]].items()})
+    st.session_state.update(
+        {_key(name): one for name, one in PUBLISHED[st.session_state["published"]].items()}
+    )

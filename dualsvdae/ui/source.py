@@ -52,7 +52,13 @@ def chooser() -> None:
             st.caption("Templates:", width="content")
             for name, content in _templates().items():
                 st.download_button(
-                    name, content, name, "text/csv", type="tertiary", icon=":material/download:", on_click="ignore"
+                    name,
+                    content,
+                    name,
+                    "text/csv",
+                    type="tertiary",
+                    icon=":material/download:",
+                    on_click="ignore",
                 )
     with built_in, st.card("Or take a built-in graph", icon=":material/hub:"):
         name = st.selectbox(

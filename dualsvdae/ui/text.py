@@ -15,5 +15,6 @@ def plain(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub(_WORD_JOINER, " ".join(str(text).split())))
 
 
-def graph_title(graph: Graph) -> str:
-    return plain(graph.name) + (" :gray-badge[synthetic]" if graph.synthetic else "")
+def titled(name: str, graph: Graph) -> str:
+    """The name of a graph or a run on it, which says so if the graph is made up."""
+    return plain(name) + (" :gray-badge[synthetic]" if graph.synthetic else "")

@@ -14,6 +14,7 @@ from dualsvdae.settings import Settings
 from dualsvdae.ui.jobs import TRAINING, Job
 from dualsvdae.ui.runs import Run, open_run
 from dualsvdae.ui.session import session
+from dualsvdae.views.style import counted
 
 if TYPE_CHECKING:
     from dualsvdae.detection.result import Result
@@ -59,7 +60,7 @@ def learn(run: Run, verdicts: pd.DataFrame) -> None:
 
         normal, anomalous = (verdicts.index[verdicts["verdict"] == one] for one in ("normal", "anomalous"))
         result = feedback.learn(run.result, normal=normal, anomalous=anomalous, callback=job.report)
-        name = f"{run.graph.name} with {len(normal) + len(anomalous):,} verdicts"
+        name = f"{run.graph.name}, after {counted(len(normal) + len(anomalous), 'verdict')}"
         saved = _save(result, name=name, rule=rule, normal_class=run.info.normal_class)
         return Outcome(saved, movers=feedback.movers(run.result, result))
 
@@ -71,11 +72,9 @@ def score_new_data(run_id: str) -> None:
     assert graph is not None
 
     def work(job: Job[Outcome]) -> Outcome:
-        from dualsvdae.detection.detector import detect
-
         fitted = open_run(run_id)
         name = f"{graph.name} scored by {fitted.info.name}"
-        return Outcome(_save(detect(fitted.result, graph), name=name, rule=fitted.info.rule), "Inspect")
+        return Outcome(_save(fitted.result.apply_to(graph), name=name, rule=fitted.info.rule), "Inspect")
 
     _start(work)
 

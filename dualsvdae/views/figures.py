@@ -14,6 +14,7 @@ from dualsvdae.graph import Graph
 from dualsvdae.views.style import ATTRIBUTE, FLAGGED, GUIDE, NORMAL, STRUCTURE, figure
 
 if TYPE_CHECKING:
+    from dualsvdae.detection.metrics import Metrics
     from dualsvdae.detection.result import Result
     from dualsvdae.model.training import Progress
 
@@ -66,20 +67,22 @@ def rank_figure(result: Result, flags: Flags) -> go.Figure:
     return plot.update_xaxes(type="log", dtick=1)
 
 
-def curve_figure(
-    titles: tuple[str, str],
-    curve: tuple[NDArray[np.floating], NDArray[np.floating]],
-    chance: tuple[float, float],
-    point: tuple[float, float],
-) -> go.Figure:
-    """A ROC or precision-recall curve, with the line of chance and the point that the flag rule picks."""
-    kept = _thin(len(curve[0]))
-    plot = figure(*titles)
-    plot.add_scatter(x=curve[0][kept], y=curve[1][kept], name="This run", mode="lines", line_color=STRUCTURE)
-    plot.add_scatter(x=[0, 1], y=chance, name="Chance", mode="lines", line=_guide("dot"))
-    marker = {"color": FLAGGED, "symbol": "diamond", "size": 12}
-    plot.add_scatter(x=[point[0]], y=[point[1]], name="Flag rule", mode="markers", marker=marker)
-    return plot.update_xaxes(range=[-0.02, 1.02]).update_yaxes(range=[-0.03, 1.04])
+def metric_figures(metrics: Metrics) -> dict[str, go.Figure]:
+    """The ROC and precision-recall curves, each with the line of chance and the point that the rule picks."""
+    base_rate = metrics.anomalies / metrics.nodes
+    plots = {"roc": figure("False-alarm rate", "Recall"), "pr": figure("Recall", "Precision")}
+    for plot, (x, y), chance, point in (
+        (plots["roc"], metrics.roc, (0, 1), (metrics.false_alarm_rate, metrics.recall)),
+        (plots["pr"], metrics.pr, (base_rate, base_rate), (metrics.recall, metrics.precision)),
+    ):
+        plot.add_scatter(x=x, y=y, name="This run", mode="lines", line_color=STRUCTURE)
+        plot.add_scatter(x=[0, 1], y=chance, name="Chance", mode="lines", line=_guide("dot"))
+        marker = {"color": FLAGGED, "symbol": "diamond", "size": 12}
+        plot.add_scatter(x=[point[0]], y=[point[1]], name="Flag rule", mode="markers", marker=marker)
+        plot.update_xaxes(range=[-0.02, 1.02], tickformat=".0%").update_yaxes(
+            range=[-0.03, 1.04], tickformat=".0%"
+        )
+    return plots
 
 
 def _curves(history: Sequence[Progress], title: str, lines: list[tuple[str, str, str, str]]) -> go.Figure:

@@ -1,20 +1,21 @@
 """A real server on loopback, and Chromium tabs that fail a test on any script error or outside request."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
-from benchmarks.browser import Server, Tab
+from benchmarks.browser import CHROMIUM, PATIENCE, Server, Tab, chromium
+
+expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not CHROMIUM:
         pytest.skip("needs Chromium on PATH")
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="session")
@@ -38,4 +39,6 @@ def new_tab(browser):
         tab.page.context.close()
     for tab in tabs:
         assert tab.faults == []
-        assert {urlsplit(url).hostname for url in tab.requests if url.startswith(("http", "ws"))} == {"127.0.0.1"}
+        assert {urlsplit(url).hostname for url in tab.requests if url.startswith(("http", "ws"))} == {
+            "127.0.0.1"
+        }

@@ -1,0 +1,116 @@
+"""The sphere plot and the t-SNE maps, tied to the selection: a click chooses a node, a lasso filters the queue."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+import streamlit as st
+
+from dualsvdae.detection.profile import sets_apart
+from dualsvdae.graph import Positions
+from dualsvdae.ui import frame
+from dualsvdae.ui.charts import figure_data, pick_from_figure
+from dualsvdae.ui.jobs import MAPPING
+from dualsvdae.ui.runs import Run
+from dualsvdae.ui.session import Lasso, session
+from dualsvdae.ui.text import plain
+from dualsvdae.views import scatter, spheres, tsne
+from dualsvdae.views.scatter import Points
+from dualsvdae.views.style import counted
+
+RINGS = 60  # of a chosen group's members
+
+
+def sphere_plot(run: Run, height: int) -> None:
+    result, flags = run.result, session().flags()
+    _plot(
+        run,
+        "spheres",
+        ("spheres", height),
+        lambda lasso: spheres.sphere_figure(result, flags, lasso, height),
+        spheres.positions(result, _chosen()),
+        lambda outline: Lasso(
+            scatter.inside(spheres.positions(result, slice(None)), outline), "the sphere plot"
+        ),
+    )
+    if note := scatter.sample_note(result):
+        st.caption(f"{note} A lasso takes in the nodes that are not drawn too.")
+
+
+def tsne_plot(run: Run, embedding: str, height: int) -> None:
+    result, flags = run.result, session().flags()
+    job = run.start_once(embedding, MAPPING, lambda job: tsne.make_map(result, embedding, job.report))
+    done, drafts = job.done, len(job.progress)
+    if job.error:
+        frame.show_error(job.error)
+    elif drawn := job.value if done else next(iter(job.progress), None):
+        _plot(
+            run,
+            "tsne",
+            (embedding, height, done),
+            lambda lasso: tsne.map_figure(result, flags, drawn, lasso, height),
+            drawn.place(result, _chosen()),
+            lambda outline: Lasso(
+                np.sort(drawn.nodes[scatter.inside(drawn.points, outline)]), "the t-SNE map"
+            ),
+        )
+    else:
+        st.skeleton(height)
+    if not done:
+        frame.watch(
+            job, lambda: st.rerun() if len(job.progress) > drafts else st.caption("Working out the map…")
+        )
+    elif note := scatter.sample_note(result):
+        st.caption(f"{note} A lasso takes only these.")
+
+
+def lasso_summary(run: Run) -> None:
+    selection = session().selection
+    if (lasso := selection.lasso) is None:
+        return
+    flagged = run.remember(
+        ("lassoed", lasso, session().rule), lambda: session().flags().mask[lasso.nodes].sum()
+    )
+    with st.container(border=True, key="lasso", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(
+                f"**{counted(len(lasso.nodes), 'node')} lassoed** on {lasso.plot}, {flagged:,} flagged"
+            )
+            st.button("Clear lasso", size="small", on_click=lambda: setattr(selection, "lasso", None))
+        with frame.errors_shown():
+            lines = run.remember(("apart", lasso), lambda: sets_apart(run.result, lasso.nodes))
+            st.caption("What sets them apart:" if lines else "No column sets them apart from the rest.")
+            st.markdown("\n".join(f"- {plain(line)}" for line in lines))
+
+
+def _chosen() -> Positions:
+    selection = session().selection
+    return np.array([selection.node]) if selection.group is None else selection.group.nodes[:RINGS]
+
+
+def _plot(
+    run: Run,
+    key: str,
+    identity: tuple[Any, ...],
+    figure: Callable[[Positions | None], go.Figure],
+    chosen: Points,
+    enclose: Callable[[Points], Lasso],
+) -> None:
+    state = session()
+    lasso = state.selection.lasso
+
+    def picked(pick: dict[str, Any]) -> None:
+        if "node" in pick:
+            state.selection.choose(pick["node"])
+        elif len((drawn := enclose(np.column_stack([pick["x"], pick["y"]]))).nodes):
+            state.selection.lasso = drawn
+            state.selection.choose(drawn.nodes[run.result.ranks[drawn.nodes].argmin()])
+
+    plot = run.remember(
+        (*identity, state.rule, lasso), lambda: figure_data(figure(None if lasso is None else lasso.nodes))
+    )
+    layout = plot["layout"] | {
+        "uirevision": f"{run.info.id} {identity}"
+    }  # the zoom lasts while this is the same
+    pick_from_figure({"data": [*plot["data"], scatter.chosen_trace(chosen)], "layout": layout}, key, picked)

@@ -1,0 +1,98 @@
+"""The flag rule. It moves the one threshold behind every count, plot, metric and export, and never retrains."""
+
+import math
+from typing import Any
+
+import streamlit as st
+
+from dualsvdae.detection.flags import FalseAlarmRate, FalseDiscoveryRate, OutsideSpheres, Rule, TopN
+from dualsvdae.ui import frame
+from dualsvdae.ui.runs import Run
+from dualsvdae.ui.session import session, widget_key
+from dualsvdae.ui.text import plain, titled
+from dualsvdae.workspace.store import Store
+
+NAMES = {
+    TopN: "Top N",
+    FalseAlarmRate: "False-alarm rate",
+    FalseDiscoveryRate: "False-discovery rate",
+    OutsideSpheres: "Score > 0",
+}
+_HELP = (
+    "**Top N**: as many as you have time for; it promises nothing about them.\n\n"
+    "**False-alarm rate**: the share of normal nodes that you accept seeing flagged.\n\n"
+    "**False-discovery rate**: the share of the flagged nodes that you accept being normal.\n\n"
+    "**Score > 0**: the paper's rule. It also flags about μ of the normal nodes.\n\n"
+    "The two rates need known normal nodes, which you name on Data."
+)
+
+
+def headline(run: Run) -> None:
+    """Which run this is, and how many of its nodes are flagged."""
+    flags, graph = session().flags(), run.graph
+    words = f":orange[◆] **{flags.count:,} of {graph.n_nodes:,} nodes flagged** in "
+    words += titled(run.info.name, graph)
+    if session().pending():
+        words += " :yellow-badge[:material/edit: changes on Data or Train not yet applied]"
+    for note in run.result.notes:
+        words += f"  \n:yellow[:material/warning:] {plain(note)}"
+    st.markdown(words, width="stretch")
+
+
+def form(run: Run) -> None:
+    state = session()
+    rule, result = state.rule, run.result
+    calibrated = len(result.calibration) > 0
+    kinds = [kind for kind in NAMES if calibrated or kind in (TopN, OutsideSpheres)]
+    # The widgets always restate the rule in force, so one that was refused does not linger in them.
+    st.session_state[_key("kind")] = NAMES[type(state.flags().rule)]
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        options: dict[str, Any] = {"on_change": _move, "args": (run,)}
+        st.selectbox(
+            "Flag rule", [NAMES[one] for one in kinds], key=_key("kind"), help=_HELP, width=210, **options
+        )
+        if isinstance(rule, TopN):
+            st.session_state[_key("n")] = min(rule.n, run.graph.n_nodes)
+            st.number_input(
+                "Nodes to flag", 1, run.graph.n_nodes, step=10, key=_key("n"), width=170, **options
+            )
+        elif isinstance(rule, FalseAlarmRate | FalseDiscoveryRate):
+            st.session_state[_key("rate")] = round(100 * rule.rate, 6)
+            st.number_input(
+                "Rate (%)", 0.0, 100.0, step=1.0, format="%g", key=_key("rate"), width=170, **options
+            )
+        if (tail := result.tail_break) and rule != TopN(tail):
+            st.button(f"Flag the {tail:,} that break away", on_click=_use, args=(run, TopN(tail)))
+    tail_words = (
+        f"The top {tail:,} break away from the rest." if tail else "No scores break away from the rest."
+    )
+    st.caption(f"Flagged: {plain(rule)}. {tail_words}")
+
+
+def _key(name: str) -> str:
+    return widget_key("rule", name)
+
+
+@frame.callback
+def _move(run: Run) -> None:
+    state = session()
+    kind = next(kind for kind, name in NAMES.items() if name == st.session_state[_key("kind")])
+    if kind is TopN:
+        _use(
+            run,
+            TopN(st.session_state[_key("n")] if isinstance(state.rule, TopN) else state.flags().count or 10),
+        )
+    elif kind is OutsideSpheres:
+        _use(run, OutsideSpheres())
+    elif isinstance(state.rule, kind):
+        _use(run, kind(round(st.session_state[_key("rate")] / 100, 8)))
+    else:
+        lowest = math.ceil(100 / (len(run.result.calibration) + 1)) / 100
+        _use(run, kind(max(kind().rate, lowest)))
+
+
+@frame.callback
+def _use(run: Run, rule: Rule) -> None:
+    run.flags(rule)  # refuses a rate that too few normal nodes cannot support
+    session().rule = rule
+    Store().set_rule(run.info.id, rule)
