@@ -1,0 +1,150 @@
+"""The baselines that train no network. They are fitted as `DualSVDAE` is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn import ensemble, svm
+from sklearn.base import BaseEstimator
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.preprocessing import normalize
+
+from dualsvdae.detection.detector import Ids
+from dualsvdae.evaluation.deepwalk import deepwalk
+from dualsvdae.features.preparation import Preparation
+from dualsvdae.features.signals import SIGNALS, prepare
+from dualsvdae.features.structure import with_attributes
+from dualsvdae.features.topology import SAMPLE, Topology
+from dualsvdae.graph import Graph, Matrix, Positions
+from dualsvdae.model.training import Callback, Progress, Stopped
+
+T = TypeVar("T")
+
+KERNEL_ROWS = 2000  # the most nodes that an SVM is fitted on, which bounds its kernel matrix
+CHUNK = 4096
+
+# What uses no label is the same for every class and setting, so the latest is kept while its graph lives.
+_latest: WeakKeyDictionary[Graph, tuple[object, Any]] = WeakKeyDictionary()
+
+
+class Shallow(BaseEstimator, ABC):
+    vectors_: Matrix  # the space in which the nodes were scored
+
+    def __init__(self, *, seed: int = 0) -> None:
+        self.seed = seed
+
+    def fit(
+        self,
+        graph: Graph,
+        normal: Ids = None,
+        anomalous: Ids = None,
+        *,
+        validation: tuple[Ids, Ids] | None = None,
+        callback: Callback | None = None,
+    ) -> Self:
+        """They have no use for known anomalies, and no epoch for `validation` to pick."""
+
+        def checkpoint(stage: str) -> None:
+            if callback and callback(Progress(stage)):
+                raise Stopped("Stopped, so there is no result.")
+
+        topology = Topology(graph.adjacency, torch.device("cpu"))
+        preparation = Preparation(
+            features=graph.features,
+            columns=graph.columns,
+            topology=topology,
+            statistics={},
+            checkpoint=checkpoint,
+        )
+        checkpoint("Preparing")
+        known = np.random.default_rng(self.seed).permutation(
+            graph.positions(() if normal is None else normal)
+        )
+        self.decision_scores_ = self._score(graph, with_attributes(preparation), known)
+        return self
+
+    @abstractmethod
+    def _score(self, graph: Graph, preparation: Preparation, normal: Positions) -> np.ndarray:
+        """`normal` is shuffled, and empty if nothing is known."""
+
+    def _training(self, normal: Positions, nodes: int, most: int) -> Positions:
+        return (normal if len(normal) else np.random.default_rng(self.seed).permutation(nodes))[:most]
+
+
+class OneClassSVM(Shallow):
+    """Schölkopf et al. 2001, with a Gaussian kernel whose width is the mean squared distance."""
+
+    def __init__(
+        self, *, walks: bool = False, nu: float = 0.5, unit_rows: bool = False, seed: int = 0
+    ) -> None:
+        self.walks = walks  # on DeepWalk's vectors, in place of the attributes
+        self.nu = nu
+        self.unit_rows = unit_rows
+        self.seed = seed
+
+    def _score(self, graph: Graph, preparation: Preparation, normal: Positions) -> np.ndarray:
+        def walk() -> Matrix:
+            return deepwalk(graph.adjacency, self.seed, lambda: preparation.checkpoint("Walking"))
+
+        x = _remember(graph, ("walks", self.seed), walk) if self.walks else preparation.features
+        x = self.vectors_ = normalize(x) if self.unit_rows else x
+        training = x[self._training(normal, graph.n_nodes, KERNEL_ROWS)].astype(np.float64)
+        squared = euclidean_distances(training, squared=True)
+        width = squared.mean() or 1.0
+        machine = svm.OneClassSVM(kernel="precomputed", nu=self.nu).fit(np.exp(-squared / width))
+        support, weights = training[machine.support_], machine.dual_coef_[0]
+
+        def score(rows: Matrix) -> np.ndarray:
+            """−log Σ αᵢ k(x, xᵢ), which ranks as the SVM does and keeps far nodes apart."""
+            exponents = euclidean_distances(rows.astype(np.float64), support, squared=True) / width
+            nearest = exponents.min(axis=1)
+            return nearest - np.log(np.exp(nearest[:, None] - exponents) @ weights)
+
+        return _in_chunks(score, x, preparation)
+
+
+class IsolationForest(Shallow):
+    """Liu et al. 2008, on the attributes, with scikit-learn's settings."""
+
+    def _score(self, graph: Graph, preparation: Preparation, normal: Positions) -> np.ndarray:
+        x = self.vectors_ = preparation.features
+        if sparse.issparse(x):  # the trees take 32-bit indices only
+            x = sparse.csr_array((x.data, *sparse.safely_cast_index_arrays(x, np.int32)), shape=x.shape)
+        forest = ensemble.IsolationForest(random_state=self.seed)
+        forest.fit(x[self._training(normal, graph.n_nodes, SAMPLE)])
+        return -_in_chunks(forest.score_samples, x, preparation)
+
+
+class NoTraining(Shallow):
+    """The inputs of preset `default`, scored without its network: what that has to improve on.
+
+    With known normal nodes, the whitened distance to their mean. With none, the sum of the signals.
+    """
+
+    def _score(self, graph: Graph, preparation: Preparation, normal: Positions) -> np.ndarray:
+        inputs = _remember(graph, "inputs", lambda: prepare(preparation))
+        if not len(normal):
+            self.vectors_ = inputs.signals[:, : len(SIGNALS)]
+            return self.vectors_.clip(min=0).sum(axis=1)
+        x = self.vectors_ = inputs.diffused
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(x[normal[:SAMPLE]].T, bias=True)))
+        whiten, centre = axes / np.sqrt(variances + variances.mean() + 1e-9), x[normal].mean(axis=0)
+        return _in_chunks(lambda rows: np.square((rows - centre) @ whiten).sum(axis=1), x, preparation)
+
+
+def _in_chunks(score: Callable[[Matrix], np.ndarray], x: Matrix, preparation: Preparation) -> np.ndarray:
+    scores = []
+    for start in range(0, x.shape[0], CHUNK):
+        preparation.checkpoint("Scoring")
+        scores.append(score(x[start : start + CHUNK]))
+    return np.concatenate(scores)
+
+
+def _remember(graph: Graph, key: object, make: Callable[[], T]) -> T:
+    if graph not in _latest or _latest[graph][0] != key:
+        _latest[graph] = key, make()
+    return _latest[graph][1]
