@@ -31,7 +31,9 @@ def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
 
     *ends, edge_table = merged_edges(layout, report)
     if not len(ends[0]):
-        raise GraphInputError(f"{main.name} has no edges. A graph needs rows with a source and a target.")
+        raise GraphInputError(
+            f"{main.name} has no edges: no row has both {source_name!r} and {target_name!r}. Export it again."
+        )
     numbering = ids.number_nodes([table.data[key] for table, key in layout.nodes], *ends)
     source, target, nodes = numbering.source, numbering.target, len(numbering.ids)
     limits.check(main.name, "nodes", nodes, limits.NODES)

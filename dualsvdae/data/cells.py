@@ -36,6 +36,7 @@ def clean(column: Column) -> Column:
         lowest, highest = content.min(initial=64), content.max(initial=64)
         if lowest < 32 or highest > 126:
             chunk = pc.utf8_normalize(pc.replace_substring_regex(chunk, _INVISIBLE, ""), "NFC")
+            chunk = pc.replace_substring(chunk, "\u00a0", " ")
         if lowest <= 32 or highest > 126:
             chunk = pc.utf8_trim_whitespace(chunk)
         if len(chunk):

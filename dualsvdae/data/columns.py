@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dualsvdae.data.cells import Column, raw_bytes
+from dualsvdae.data.cells import Column
 from dualsvdae.data.spelling import Spelling, Values
-from dualsvdae.data.vocabulary import NAME, SPLIT, names_id, says, words
+from dualsvdae.data.vocabulary import AMOUNT, NAME, SPLIT, names_id, says, words
 from dualsvdae.graph import Feature, Positions
 
 MOST_LEVELS = 100
@@ -44,18 +44,19 @@ class Entries(NamedTuple):
 
 def as_code(name: str, spelling: Spelling, sample: Column) -> Spelling:
     """Digits that name something, such as a postcode or card number, are text and not a quantity."""
-    if spelling.kind != "number" or spelling.doubt:
+    if spelling.kind != "number" or spelling.doubt or (says(name, AMOUNT) and not names_id(name)):
         return spelling
+    named = names_id(name) or words(name) in (("label",), ("name",))
     if sample.type != pa.string():
         whole = pa.types.is_integer(sample.type) or pc.all(pc.equal(pc.floor(sample), sample)).as_py()
-        return Spelling("text") if whole and names_id(name) else spelling
-    digits = raw_bytes(sample.chunk(0))
-    if len(digits) > len(sample) or names_id(name):
-        if names_id(name) and not pc.any(pc.match_substring_regex(sample, r"[.,]\d*[1-9]")).as_py():
-            return Spelling("text")
-        if (pc.mean(pc.match_substring_regex(sample, r"^(0\d{3,}|\d{16,})$")).as_py() or 0) > 0.05:
-            return Spelling("text")
-    return spelling
+        return Spelling("text") if whole and named else spelling
+    if named and not pc.any(pc.match_substring_regex(sample, r"[.,]\d*[1-9]")).as_py():
+        return Spelling("text")
+    digits = (
+        sample.nbytes > 6 * len(sample)
+        and pc.mean(pc.match_substring_regex(sample, r"^(0\d{3,}|\d{16,})$")).as_py()
+    )
+    return Spelling("text") if (digits or 0) > 0.05 else spelling
 
 
 def decide(name: str, spelling: Spelling, values: Values, wanted: bool = False) -> Encoding:

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from dualsvdae.data import limits
 from dualsvdae.data.cells import Column, raw_bytes
-from dualsvdae.data.grid import HEAD_ROWS, Row, find_header, make_table
+from dualsvdae.data.grid import HEAD_ROWS, Header, Row, find_header, make_table
 from dualsvdae.data.roles import Roles
 from dualsvdae.data.tables import Table
 from dualsvdae.data.text import read_head, unknown_encoding
@@ -27,29 +27,16 @@ csv.field_size_limit(2**30)
 
 
 def read_delimited(name: str, path: Path, encoding: str, headed: bool | None) -> Table:
-    lines = read_head(path, encoding).split("\n")
-    lines = lines[: 10 * HEAD_ROWS if len(lines) > 10 * HEAD_ROWS else None]
-    skip = next(
-        (place for place, line in enumerate(lines) if line.strip() and not _is_preamble(line)), len(lines)
-    )
-    separator = _separator([line for line in lines[skip:][:100] if line.strip() and not _is_preamble(line)])
+    lines = read_head(path, encoding).split("\n")[: 10 * HEAD_ROWS]
+    content = [place for place, line in enumerate(lines) if line.strip() and not _is_preamble(line)]
+    if not content:
+        raise GraphInputError(f"{name} is empty, or has only comments. Export it again.")
+    skip, separator = content[0], _separator([lines[place] for place in content[:100]])
+    if separator == _SPACE and name.lower().endswith(".csv") and re.fullmatch(r"\w*[^\W\d]", lines[skip]):
+        separator = ","  # one column, whose values have spaces
     rows, ends = _first_rows(lines[skip:], separator)
-    width = _usual_width(rows)[0]
-    limits.check(name, "columns", width, limits.COLUMNS)
-    rows = [[] if len(row) != width and row and row[0].startswith(("#", "%")) else row for row in rows]
-    header = find_header(name, rows, headed)
-    if not header.names and skip:  # SNAP names the columns in its last comment
-        comment = lines[skip - 1].lstrip("#% ")
-        for names in _split(comment, separator), comment.split():
-            if len(names) == width and says(names[0], KNOWN) and says(names[-1 if width == 1 else 1], KNOWN):
-                header.names = names
-    if header.names and len(header.names) == width - 1 and any(len(x) == width and x[-1] for x in rows):
-        header.names = ["", *header.names]  # R leaves out the name of the row names
+    header, width = _header(name, rows, lines[skip - 1] if skip else "", separator, headed)
     skip += ends[header.start - 1] if header.start else 0
-    if header.names:
-        width = len(header.names)
-    else:  # the last columns may be optional, as weights often are
-        width = max(len(row) for row in rows[header.start :] if len(row) <= width + 2)
 
     limits.check_memory(name, 2 * path.stat().st_size)
     try:
@@ -65,8 +52,12 @@ def read_delimited(name: str, path: Path, encoding: str, headed: bool | None) ->
         raise
     if separator != _SPACE and any(f'{separator} "' in line for line in lines):
         columns = [pc.replace_substring_regex(column, r'^\s+"(.*)"\s*$', r"\1") for column in columns]
+    if header.names and all(re.fullmatch("'.*'", title) for title in header.names):
+        header.names = [title[1:-1] for title in header.names]
+        columns = [pc.replace_substring_regex(column, "^'(.*)'$", r"\1") for column in columns]
+
     table = make_table(name, header, columns)
-    table.marks = ".," if separator == ";" else "." if separator == "," else ""
+    table.marks = {";": ".,", ",": "."}.get(separator, "")
     if re.match(r"% ?bip\b", lines[0]):  # KONECT numbers each side of a two-mode graph from 1
         table.declared = Roles(bipartite=True)
     if short:
@@ -75,6 +66,25 @@ def read_delimited(name: str, path: Path, encoding: str, headed: bool | None) ->
             "check that the file was not cut off."
         )
     return table
+
+
+def _header(
+    name: str, rows: list[Row], comment: str, separator: str, headed: bool | None
+) -> tuple[Header, int]:
+    """The header and the number of columns. `comment` is the line above the first row."""
+    width = _usual_width(rows)[0]
+    limits.check(name, "columns", width, limits.COLUMNS)
+    rows = [[] if len(row) != width and row and row[0].startswith(("#", "%")) else row for row in rows]
+    header = find_header(name, rows, headed)
+    body, comment = rows[header.start :], comment.lstrip("#% ")
+    for names in _split(comment, separator), comment.split():  # SNAP names the columns in a comment
+        if not header.names and len(names) == width and all(says(title, KNOWN) for title in names[:2]):
+            header.names = names
+    if not header.names:  # the last columns may be optional, as weights often are
+        return header, max((len(row) for row in body if width <= len(row) <= width + 2), default=width)
+    if len(header.names) == width - 1 and all(len(row) == width and row[-1] for row in body[:5] if row):
+        header.names = ["", *header.names]  # R leaves out the name of the row names
+    return header, len(header.names)
 
 
 def _is_preamble(line: str) -> bool:
@@ -101,14 +111,13 @@ def _separator(lines: list[str]) -> str:
         return _SPACE
     fits = {}
     for mark in "\t;|,":
-        rows = [_split(line, mark) for line in lines]
-        split = [row for row in rows if len(row) > 1]
+        split = [row for line in lines if len(row := _split(line, mark)) > 1]
         width, alike = _usual_width(split)
-        if len(split) > (
-            0.9 if mark == "\t" and any("\t" not in x and " " in x for x in lines[-1:]) else 0.4
-        ) * len(rows):
-            fits[mark] = (round(len(split) / len(rows) * (1 + alike), 2), mark == "\t", width)
-    return max(fits, key=lambda mark: fits[mark], default=_SPACE)
+        if len(split) > 0.4 * len(lines):
+            fits[mark] = round(len(split) / len(lines) * (1 + alike) / 2, 2), mark == "\t", width
+    best = max(fits, key=lambda mark: fits[mark], default=_SPACE)
+    mixed = best == "\t" and fits[best][0] < 1 and len({len(line.split()) for line in lines}) == 1
+    return _SPACE if mixed else best
 
 
 def _first_rows(lines: list[str], separator: str) -> tuple[list[Row], list[int]]:

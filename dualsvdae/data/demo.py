@@ -1,5 +1,7 @@
 """A synthetic payments network with planted anomalies, and the template files."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -127,9 +129,7 @@ def _ordinary_pairs(
 
 def demo_graph(seed: int = 0, nodes: int = 2000) -> Graph:
     """The demo network, read as a user's two tables would be."""
-    from dataclasses import replace
-
-    from dualsvdae.data import read_graph
+    from dualsvdae.data.reading import read_graph  # which imports this module
 
     return replace(read_graph(*demo_tables(seed, nodes)[:2]), name="demo", synthetic=True)
 

@@ -74,7 +74,8 @@ def read_details(table: Table, roles: Roles, report: Report, rows: int) -> Detai
     times = [x for x in usable if spellings[x].kind == "date"]
     times += [x for x in usable if says(x, words.TIME | {"start"}) and not says(x, words.AMOUNT)]
     amounts = [x for x in usable if x not in times and not says(x, words.DETAIL - {"currency"} | {"end"})]
-    amounts.sort(key=lambda x: (not says(x, words.MONEY), not says(x, words.AMOUNT - {"count"})))
+    whole = {x: not np.nansum(parse(spellings[x], some[x])[0] % 1) for x in amounts}
+    amounts.sort(key=lambda x: (not says(x, words.MONEY), not says(x, words.AMOUNT - {"count"}), whole[x]))
     time = _chosen("time", roles.time, times, table, spellings)
     amount = _chosen("amount", roles.amount, [x for x in amounts if x != time], table, spellings)
 

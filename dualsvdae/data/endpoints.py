@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from operator import eq
 
 from dualsvdae.data import vocabulary as words
 from dualsvdae.data.cells import text
@@ -152,7 +153,7 @@ def _together(table: Table, first: Candidate, second: Candidate) -> tuple[float,
     """How much two columns look like the two ends, and whether that is enough to go on."""
     common = len(first.values & second.values)
     overlap = common / math.sqrt(len(first.values) * len(second.values) or 1)
-    same = sum(a == b for a, b in zip(first.cells, second.cells, strict=True)) > 0.8 * len(first.cells)
+    same = sum(map(eq, first.cells, second.cells)) > 0.8 * len(first.cells)
     opposite = _opposite(first, second)
     one, other = set(words.words(first.name)), set(words.words(second.name))
     twins = table.headed and (
@@ -169,14 +170,15 @@ def _together(table: Table, first: Candidate, second: Candidate) -> tuple[float,
         - 5.0 * same
     )
     keyed = first.place == 0 and first.unique == 1 and len(first.cells) > 3  # as a node table is
-    described = keyed and not second.names_thing and (first.names_thing or len(table.columns) > 3)
+    wide = table.headed and len(table.columns) > 3
+    described = keyed and not (second.names_thing or second.side) and (first.names_thing or wide)
     things = first.names_thing and second.names_thing
     convincing = not (first.measured or second.measured) and (
         opposite
         or min(first.matched, second.matched) > 0.5
         or (overlap > 0.2 and (things or not first.numeric or not (table.headed or keyed)))
         or (things and max(first.unique, second.unique) < 1)
-        or (leading and not described and not (keyed and things and len(table.columns) > 2))
+        or (leading and not described and not (keyed and len(table.columns) > (2 if things else 4)))
     )
     return score, convincing
 

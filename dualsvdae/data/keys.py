@@ -88,6 +88,13 @@ def find_key(table: Table, columns: list[Candidate], ends: Ends, roles: Roles) -
         return _by_row(table, ends)
     if table.optional and not chosen:
         return None
+    if not chosen and (
+        many := _fitting(table, [x for x in columns if x.names_thing and x not in keys], ends, False)
+    ):
+        raise GraphInputError(
+            f"{table.name} has many rows for each {many[0]!r}, and a node table has one row a node. "
+            "Summarise it to one row for each, or leave it out."
+        )
     own = next((f", while {x.name!r} has {listed(x.filled[:1])}" for x in keys if x.filled), "")
     where = f"column {chosen!r}" if chosen else "any column"
     raise AmbiguousInputError(

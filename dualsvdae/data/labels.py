@@ -35,7 +35,7 @@ def label_columns(columns: Mapping[str, Column], likely: str | None) -> list[str
         filled = without_missing(text(columns[name])).drop_null()
         classes = len(folded(filled.unique()).unique())
         fractions = pc.any(pc.match_substring_regex(filled.unique(), r"^-?\d*\.\d*[1-9]")).as_py()
-        if 1 < classes <= _MOST_CLASSES and classes < max(3, 0.7 * len(filled)) and not fractions:
+        if 1 < classes <= _MOST_CLASSES and classes <= 0.7 * len(filled) and not fractions:
             found.append((not names_label(name), not says(name, ANOMALY), says(name, _WEAK), name))
     return [name for *_, name in sorted(found)]
 

@@ -1,5 +1,6 @@
 """Which tables hold edges and which hold nodes, and the columns that tie them together."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -54,6 +55,12 @@ def find_layout(given: list[Table], roles: Roles) -> Layout:
             keys += [(table, column) for column in samples[table] if column.name == key]
         else:
             layout.notes.append(f"Did not use {table.name}: none of its columns holds the ids in the edges.")
+    for table, column in ends + keys:
+        if rounded := [cell for cell in column.filled if re.fullmatch(r"\d[.,]\d+E\+\d\d", cell)]:
+            layout.notes.append(
+                f"{column.name!r} in {table.name} has ids such as {rounded[0]!r}. A spreadsheet has rounded "
+                "them, so different nodes may have become one; export them as text."
+            )
     if not all(column.pointed for _, column in ends + keys):  # "7.0" must meet "7"
         for table, column in ends + keys:
             if column.pointed:
@@ -126,7 +133,8 @@ def _main_edges(samples: Samples, roles: Roles) -> tuple[Table, Pair]:
     main = contenders[0] if named else max(ranked, key=lambda table: ranked[table][0].score)
     pair, *others = ranked[main]
     if not pair.source.filled and not pair.target.filled:
-        raise GraphInputError(f"{main.name} has no edges. A graph needs rows with a source and a target.")
+        name = main.name.removesuffix(": edges")
+        raise GraphInputError(f"{name} has no edges. A graph needs rows with a source and a target.")
     if (roles.source and roles.target) or main.declared.source:
         return main, pair
 

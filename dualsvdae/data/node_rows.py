@@ -88,7 +88,7 @@ def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> A
         cells, spelling = columns.pop(name), spellings[name]
         if name not in reasons:
             ask_if_in_doubt(table.name, name, spelling)
-        spelling = Spelling("text") if spelling.doubt else spelling
+        spelling = Spelling("text") if spelling.doubt or name == label else spelling
         values, unparsed = parse(spelling, cells)
         encoding, told = Encoding(reason=reasons.get(name, "")), None
         if not encoding.reason:

@@ -48,6 +48,7 @@ _BINARY: dict[str, Callable[[str, Path], list[Table]]] = {
     "DGL": research.read_dgl,
 }
 _BINARY_SUFFIXES = (".npz", ".npy", ".mat", ".pt", ".bin", ".parquet", ".xlsx", ".zip")
+_TEXT_SUFFIXES = {".json": "JSON", ".graphml": "XML", ".gexf": "XML", ".xml": "XML", ".gml": "GML"}
 _TEXT = {
     "Matrix Market": r"%%?MatrixMarket",
     "a web page": r"<(!doctype )?html",
@@ -175,7 +176,8 @@ def _read_file(file: File, roles: Roles, alone: bool) -> list[Table]:
         raise GraphInputError(
             f"{name} is not in a format that can be read. Export it as UTF-8 CSV or GraphML."
         )
-    form = next((form for form, start in _TEXT.items() if re.match(start, head, re.IGNORECASE)), "a table")
+    form = next((form for form, start in _TEXT.items() if re.match(start, head, re.IGNORECASE)), None)
+    form = form or _TEXT_SUFFIXES.get(suffix, "a table")
     with blaming(name, form):
         tables = _read_text(form, file, encoding, head, roles, alone)
     if not encoding.startswith("utf") and not roles.encoding:

@@ -1,6 +1,7 @@
 """How a column spells its values. `recognise` decides from a sample; `parse` applies that to any rows."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -26,6 +27,7 @@ _MISSING = pa.array(
 )
 _FALSE, _TRUE = ["false", "f", "no", "n", "0", "falsch", "nein"], ["true", "t", "yes", "y", "1", "wahr", "ja"]
 _FLAGS = pa.array(_FALSE + _TRUE)
+_FLAG = f"^({'|'.join(_FALSE + _TRUE)})$"
 _ENOUGH = 0.6  # of the filled cells must parse, for a column to be of a kind
 _DECORATION = r"[\p{Sc}%\s'’]|^(USD|EUR|GBP|CHF|JPY|CNY|INR|R\$|US\$) |(USD|EUR|GBP|CHF|JPY|CNY|INR|kr|zł)$"
 _NUMBER = {  # by decimal mark
@@ -46,50 +48,51 @@ class Spelling:
 
 def recognise(sample: pa.Table, roles: Roles, marks: str = ".") -> dict[str, Spelling]:
     """What a column leaves open is settled by `roles`, the other columns or the likely decimal `marks`."""
-    spellings: dict[str, Spelling] = {}
-    numbers, days = {}, {}
+    spellings, numbers, days = {}, {}, {}
+    plain = marks != ".," and not roles.decimal  # no column can have a decimal comma
     for name, column in zip(sample.column_names, sample.columns, strict=True):
-        if column.type != pa.string():
-            timed, flag = pa.types.is_timestamp(column.type), pa.types.is_boolean(column.type)
-            kind: Literal["number", "flag", "date"] = "date" if timed else "flag" if flag else "number"
-            spellings[name] = Spelling(kind) if kind != "number" else _counted_date(name, column)
-            continue
-        if _casts(column):
+        if pa.types.is_timestamp(column.type):
+            spellings[name] = Spelling("date")
+        elif pa.types.is_boolean(column.type):
+            spellings[name] = Spelling("flag")
+        elif column.type != pa.string():
+            spellings[name] = _number_or_date(name, column, ".")
+        elif _casts(column):
             numbers[name] = column
-            continue
-        filled = without_missing(column).drop_null()
-        enough = _ENOUGH * len(filled)
-        spellings[name] = Spelling("text")
-        if pc.is_in(pc.utf8_lower(filled), _FLAGS).to_numpy().sum() > 0.95 * len(filled):
+        elif _count(pc.utf8_lower(filled := without_missing(column).drop_null()), _FLAG) > 0.95 * len(filled):
             spellings[name] = Spelling("flag")
         elif orders := dates.fitting_formats(filled, _ENOUGH):
             days[name] = orders, filled[0].as_py()
-        elif max(_count(bare := _undecorated(filled), _NUMBER[mark]) for mark in ".,") > enough:
-            numbers[name] = bare
+        elif max(_count(_undecorated(filled), _NUMBER[mark]) for mark in ".,") > _ENOUGH * len(filled):
+            numbers[name], plain = _undecorated(filled), False
+        else:
+            spellings[name] = Spelling("text")
 
-    proven = {next(iter(orders)) for orders, _ in days.values() if len(orders) == 1} - {"any"}
-    order = roles.dates or (proven.pop() if len(proven) == 1 else None)
+    order = roles.dates or _agreed(
+        "".join(orders) for orders, _ in days.values() if len(orders) == 1 and "any" not in orders
+    )
     for name, (orders, example) in days.items():
-        formats = orders.get(order or "") or next(iter(orders.values()))
-        doubt: Literal["dates"] | None = "dates" if len(orders) > 1 and not order else None
-        spellings[name] = Spelling("date", formats=formats, doubt=doubt, example=example)
+        formats = orders.get(order) or next(iter(orders.values()))
+        doubt = len(orders) > 1 and not order
+        spellings[name] = Spelling("date", formats=formats, doubt="dates" if doubt else None, example=example)
 
-    settled = marks != ".," and not roles.decimal and not spellings.keys() & numbers.keys()
-    fits = {name: "." if settled else _fitting_marks(column) for name, column in numbers.items()}
-    proven = {mark for mark in fits.values() if len(mark) == 1}
-    mark = {"point": ".", "comma": ","}.get(roles.decimal or "") or (
-        proven.pop() if len(proven) == 1 else None
+    fits = {name: "" if plain else _fitting_marks(column) for name, column in numbers.items()}
+    usual = {"point": ".", "comma": ","}.get(roles.decimal or "") or _agreed(
+        x for x in fits.values() if len(x) == 1
     )
     for name, column in numbers.items():
-        own = fits[name] if len(fits[name]) == 1 else mark
-        if fits[name] == ".," and not own and marks != "." and (marks or _count(column, ",")):
+        if fits[name] == ".," and not usual and marks != "." and (marks or _count(column, ",")):
             example = column.filter(pc.match_substring_regex(column, "[.,]"))[0].as_py()
             spellings[name] = Spelling("number", doubt="decimal", example=example)
         else:
-            spellings[name] = (
-                Spelling("number", ",") if own == "," and fits[name] else _counted_date(name, column)
+            spellings[name] = _number_or_date(
+                name, column, fits[name] if len(fits[name]) == 1 else usual or "."
             )
     return {name: spellings[name] for name in sample.column_names}
+
+
+def _agreed(proven: Iterable[str]) -> str:
+    return choices.pop() if len(choices := set(proven)) == 1 else ""
 
 
 def ask_if_in_doubt(table: str, name: str, spelling: Spelling) -> None:
@@ -161,12 +164,12 @@ def _fitting_marks(column: Column) -> str:
     return "".join(mark for mark in fit if fit[mark] == max(fit.values()) > 0)
 
 
-def _counted_date(name: str, column: Column) -> Spelling:
-    """A column of numbers is a date if its name and its size both say so."""
-    timed = says(name, TIME) or re.fullmatch(r"column [1-9]", name)
-    if timed and (unit := dates.counting_unit(name, parse(Spelling("number"), column)[0])):
-        return Spelling("date", unit=unit)
-    return Spelling("number")
+def _number_or_date(name: str, column: Column, decimal: str) -> Spelling:
+    """A column of numbers is a date if their size says so, and its name does or it has none."""
+    number, timed = Spelling("number", decimal), says(name, TIME) or re.fullmatch(r"column [1-9]", name)
+    if timed and (unit := dates.counting_unit(name, parse(number, column)[0])):
+        return Spelling("date", decimal, unit=unit)
+    return number
 
 
 def _numbers(chunk: pa.Array, decimal: str) -> pa.Array:

@@ -44,7 +44,7 @@ SPLIT = _set("mask split fold")
 KNOWN = SOURCE | TARGET | ID | CODE | NAME | ENTITY | AMOUNT | TIME | DETAIL | ANOMALY | CLASS | {"is"}
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**16)
 def words(name: str) -> tuple[str, ...]:
     """The lower-case words of a name: "SrcNodeID2" and "src_nodeid_2" give (src, node, id, 2)."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[:200])

@@ -101,7 +101,14 @@ def test_id_lists(write, encoding):
         read_ids(write("ids.txt", "\n".encode(encoding)))
 
 
-def test_reading_tables_imports_no_heavy_library():
-    code = "import sys, dualsvdae.data as d; d.read('demo'); print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("use", "absent"),
+    [
+        ("read('demo')", {"torch", "dgl", "sklearn", "networkx", "streamlit"}),
+        ("Roles()", {"numpy", "pyarrow"}),
+    ],
+)
+def test_heavy_libraries_are_imported_only_where_needed(use, absent):
+    code = f"import sys, dualsvdae.data as data; data.{use}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"torch", "dgl", "sklearn", "networkx", "streamlit"} & set(loaded.split())
+    assert not absent & set(loaded.split())

@@ -272,3 +272,18 @@ def test_direction_is_guessed(tables, text, directed, features):
     graph = tables(text).graph
     assert (graph.edge_rows.directed, graph.n_features) == (directed, features)
     assert tables(text, directed=not directed).graph.edge_rows.directed is not directed
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "time"),
+    [
+        ("from,to,nonce,value\na,b,1,5000000000000000000\nb,c,2,7000000000000000000", "value", ""),
+        ("from,to,p,q,step\na,b,1,0.5,3\nb,c,2,1.5,4", "q", "step"),
+        ("from,to,tx_id,is_fraud,Paid,booked\na,b,1,0,9,2024-01-31\nb,c,2,1,8,2024-02-01", "Paid", "booked"),
+        ("1;2;5;1600000000,5\n2;3;6;1600000100,25\n3;1;2;1600000200,5", "column 3", "column 4"),
+    ],
+)
+def test_amount_and_time_are_guessed(tables, text, amount, time):
+    roles = tables(text).roles
+    assert (roles.amount, roles.time) == (amount, time)
+    assert not any("total" in feature.name for feature in tables(text, amount="").graph.columns)

@@ -163,6 +163,8 @@ def test_a_frame_without_ids_describes_the_rows_of_a_matrix(values):
         '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n"3" "c" "a"\n',
         'from,to,note\na,b,"two\nlines"\nb,c,x\nc,a,y\n',
         "a b 2\nb c\nc a\n",
+        "'from','to'\n'a','b'\n'b','c'\n'c','a'\n",
+        "a\tb\nb c\nc\t\ta\n",
         ",a,b,c\na,0,1,1\nb,1,0,1\nc,1,1,0\n",
         '{"a": ["b", "c"], "b": ["c"]}',
         '[["a", "b"], ["b", "c"], ["c", "a"]]',
@@ -249,3 +251,17 @@ def test_ids_that_look_like_vectors_stay_whole(tables, links):
     text = '{"nodes": [{"id": [0, 0]}, {"id": [0, 1]}], "links": [{"source": [0, 0], "target": [0, 1]}]}'
     graph = tables(text).graph
     assert (list(graph.ids), links(graph)) == (["[0, 0]", "[0, 1]"], {("[0, 0]", "[0, 1]")})
+
+
+def test_a_list_of_names_with_spaces_is_one_column(tables):
+    graph = tables("from,to\nAl Li,Bo Yu\nBo Yu,Cy Po", "name\nAl Li\nBo Yu\nCy Po\nDi Wu").graph
+    assert list(graph.ids) == ["Al Li", "Bo Yu", "Cy Po", "Di Wu"]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_reported(tables):
+    assert "has rounded" in tables("from,to\n1.23457E+15,1.23458E+15\n7,8\n").report.notes[0]
+
+
+def test_a_table_with_many_rows_a_node_is_not_taken_for_nodes(tables):
+    with pytest.raises(GraphInputError, match="csv has many rows for each 'user'"):
+        tables("from,to\na,b\nb,c\n", "user,spent\n" + "a,1.5\nb,2.5\nc,3.5\n" * 9)
