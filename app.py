@@ -12,6 +12,6 @@ frame.run(
         st.Page("pages/train.py", title="Train"),
         st.Page("pages/explore.py", title="Explore"),
         st.Page("pages/inspect.py", title="Inspect"),
+        st.Page("pages/compare.py", title="Compare"),
     ]
-    + [st.Page(page, title="Compare") for page in frame.ROOT.glob("pages/compare.py")]
 )

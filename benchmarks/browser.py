@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator
 
 ROOT = Path(__file__).resolve().parents[1]
-PATIENCE = 180  # seconds
+PATIENCE = float(os.environ.get("DUALSVDAE_PATIENCE", 180))  # seconds
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
@@ -105,7 +105,7 @@ class Tab:
         return self.settle()
 
     def button(self, name: str) -> Locator:
-        # An icon's name and a shortcut's key are part of a button's accessible name, so match its label alone.
+        # A button's accessible name also holds its icon and shortcut, so match its label alone.
         label = self.page.get_by_text(name, exact=True)
         return self.page.locator("button:visible").filter(has=label).last
 
@@ -118,7 +118,10 @@ class Tab:
         return self.page.locator(f"[class*='st-key-{key}']")
 
     def select(self, label: str, option: str) -> Self:
-        self.page.get_by_role("combobox", name=label).click()
+        box = self.page.get_by_role("combobox", name=label)
+        box.scroll_into_view_if_needed()
+        box.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        box.click()  # not before the scroll has been heard, or that would close the list
         self.page.get_by_role("option", name=option, exact=True).click()
         return self.settle()
 
@@ -191,8 +194,12 @@ class Tab:
     def click_point(self, plot: str, rank: int) -> Self:
         """Click a flagged point of a scatter plot; they are drawn in the order of their ranks."""
         point = self.picture(plot).locator(".scatterlayer .trace").nth(1).locator(".point").nth(rank - 1)
-        point.hover(force=True)
-        self.part(plot).locator(".hovertext").wait_for()
+        deadline = time.monotonic() + PATIENCE
+        while time.monotonic() < deadline:  # Plotly hears a click only while it shows the point's tooltip
+            point.hover(force=True)
+            self.page.wait_for_timeout(60)
+            if self.part(plot).locator(".hovertext").count():
+                break
         self.page.mouse.down()
         self.page.mouse.up()
         return self.settle()

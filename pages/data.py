@@ -19,7 +19,7 @@ with frame.page("Data", "Bring a graph, check that it was read as you meant, and
     if (given := state.source) is not None:
         source.collect(given)
         if given.question is not None:
-            roles.ask(given, given.question)
+            roles.ask(given.question)
         elif given.error is not None:
             frame.show_error(given.error)
             with st.card("How to read it"):

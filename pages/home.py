@@ -11,9 +11,9 @@ with frame.page(None):
     with words:
         st.title("Find the nodes that do not belong", anchor=False)
         st.markdown(
-            "Dual-SVDAE learns what is normal in a graph, both in who is linked to whom and in each node's own "
-            "columns. It ranks the nodes that fall outside, and says why each one does. Bring an edge table, "
-            "with or without labels: your data stays on the machine that serves this page."
+            "Dual-SVDAE learns what is normal in a graph, both in who is linked to whom and in each node's "
+            "own columns. It ranks the nodes that fall outside, and says why each one does. Bring an edge "
+            "table, with or without labels: your data stays on the machine that serves this page."
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(

@@ -15,7 +15,7 @@ with frame.page(None):
         rule.headline(run)
         with st.popover("Flag rule", icon=":material/flag:"):
             rule.form(run)
-        verdicts.undo_button(run)
+        verdicts.undo_button()
         verdicts.learn_button(run, decided)
         handover.menu(run)
     with st.container():

@@ -1,20 +1,28 @@
 """Train: how should it look?"""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from dualsvdae.ui import frame, known, training
 from dualsvdae.ui.charts import show_figure
+from dualsvdae.ui.jobs import Job
 from dualsvdae.ui.session import session
 from dualsvdae.ui.text import plain, titled
 from dualsvdae.views.figures import loss_figure, radius_figure
 
 
 def curves(history: Sequence[Any]) -> None:
-    show_figure(loss_figure(history), "loss")
-    show_figure(radius_figure(history), "radii")
+    if any(step.epoch for step in history):
+        show_figure(loss_figure(history), "loss")
+        show_figure(radius_figure(history), "radii")
+
+
+def live(job: Job[training.Outcome]) -> None:
+    training.progress_bar(job)
+    curves(job.progress)
 
 
 with frame.page("Train", "The model learns one sphere around normal links and one around normal attributes."):
@@ -31,19 +39,15 @@ with frame.page("Train", "The model learns one sphere around normal links and on
             st.markdown(
                 f"**{titled(graph.name, graph)}**, {graph.n_nodes:,} nodes. {known.summary(state.known)}"
             )
-        st.button(
-            "Train",
-            type="primary",
-            icon=":material/play_arrow:",
-            width="stretch",
-            disabled=job is not None or graph is None,
-            args=settings_form(),
-            on_click=training.train,
-        )
+        settings, device = settings_form()
+        busy = job is not None or graph is None
+        if st.button("Train", type="primary", icon=":material/play_arrow:", width="stretch", disabled=busy):
+            training.train(settings, device)
+            st.rerun()
 
     with right, st.card("Progress", icon=":material/monitoring:"):
         if job is not None:
-            frame.watch(job, lambda: (training.progress_bar(job), curves(job.progress)))
+            frame.watch(job, partial(live, job))
         elif run is None:
             st.markdown("Press **Train**. You can leave this page while it runs, and stop at any time.")
         else:

@@ -3,6 +3,7 @@
 import runpy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, NoReturn, ParamSpec
 
@@ -18,6 +19,8 @@ from dualsvdae.ui.text import plain
 P = ParamSpec("P")
 POLL_SECONDS = 0.5
 
+_framed = ContextVar("framed", default=False)
+
 
 def run(pages: list[Any]) -> None:
     """Show the navigation and the page that it points to."""
@@ -26,13 +29,17 @@ def run(pages: list[Any]) -> None:
     st.set_page_config(page_title=f"{chosen.title} · Dual-SVDAE", page_icon=icon, layout="wide")
     st.logo(ROOT / "assets" / "logo.svg", size="large")
     st.session_state["page"] = chosen.title
-    chosen.run()
+    token = _framed.set(True)
+    try:
+        chosen.run()
+    finally:
+        _framed.reset(token)
 
 
 @contextmanager
 def page(title: str | None, lead: str | None = None) -> Iterator[None]:
     """Every page's body runs inside this."""
-    if "page" not in st.session_state:
+    if not _framed.get():
         # When a server's first request is a deep link, Streamlit runs that page without app.py.
         runpy.run_path(str(ROOT / "app.py"))
         st.stop()
@@ -80,7 +87,7 @@ def come_back_later(reason: str, first: str) -> NoReturn:
 
 
 def require_run() -> Run:
-    """The run that this tab shows. The address names it and the chosen node, so a link or a reload finds them."""
+    """The run that this tab shows. The URL names it and the chosen node, for links and reloads."""
     state = session()
     asked = {name: st.query_params[name] for name in ("run", "node") if name in st.query_params}
     if "run" in asked and asked != state.address == state.current_address():

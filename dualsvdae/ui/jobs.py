@@ -99,6 +99,6 @@ class Lane:
 
 
 TRAINING = Lane("training", collect=True)  # one fit at a time: memory stays bounded and seeds repeat
-READING = Lane("reading")
+READING = Lane("reading", collect=True)
 PREPARING = Lane("preparing")  # what Inspect needs beyond the scores, such as groups
 MAPPING = Lane("mapping")  # t-SNE, which must never hold up the rest

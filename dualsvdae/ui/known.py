@@ -29,8 +29,8 @@ def form(graph: Graph) -> None:
             key=widget_key("known", "way"),
             on_change=_set,
             kwargs={"normal": None, "normal_class": None},
-            help="With none, the model takes most nodes to be normal and ranks the rest. With some, it learns "
-            "from those alone, and can flag at a false-alarm rate that you choose. A few may be wrong.",
+            help="With none, the model takes most nodes to be normal and ranks the rest. With some, it "
+            "learns from those alone, and can flag at a false-alarm rate of yours. A few may be wrong.",
         )
         if way == CLASS and graph.labels is not None:
             classes = list(graph.labels.categories)
@@ -40,11 +40,10 @@ def form(graph: Graph) -> None:
                 classes.index(known.normal_class) if known.normal_class in classes else None,
                 key=widget_key("known", "class"),
                 on_change=_take_class,
-                args=(graph,),
                 help="Nodes of every other class then count as anomalies when the result is measured.",
             )
         elif way == LIST:
-            _id_list(graph, "normal")
+            _id_list("normal")
     with anomalous:
         if st.toggle(
             "I know some anomalies",
@@ -54,7 +53,7 @@ def form(graph: Graph) -> None:
             kwargs={"anomalous": None},
             help="Confirmed cases teach the model to rank nodes like them higher.",
         ):
-            _id_list(graph, "anomalous")
+            _id_list("anomalous")
 
 
 def summary(known: Known) -> str:
@@ -68,13 +67,13 @@ def summary(known: Known) -> str:
     return f"Known: {' and '.join(parts)}." if parts else "No node is known to be normal or anomalous."
 
 
-def _id_list(graph: Graph, name: str) -> None:
+def _id_list(name: str) -> None:
     if (ids := getattr(session().known, name)) is not None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(f"{counted(len(ids), 'id')}, such as {plain(ids[0])}", width="content")
             st.button("Clear", key=f"clear-{name}", on_click=_set, kwargs={name: None})
         return
-    options: dict[str, Any] = {"on_change": _take_ids, "args": (graph, name)}
+    options: dict[str, Any] = {"on_change": _take_ids, "args": (name,)}
     st.file_uploader(f"A file of {name} ids, one a line", key=widget_key("ids", f"{name}-file"), **options)
     st.text_area(f"Or paste {name} ids, one a line", key=widget_key("ids", f"{name}-text"), **options)
 
@@ -84,13 +83,17 @@ def _set(**changes: Any) -> None:
 
 
 @frame.callback
-def _take_class(graph: Graph) -> None:
+def _take_class() -> None:
+    graph = session().graph
+    assert graph is not None
     name = st.session_state[widget_key("known", "class")]
     _set(normal=None if name is None else graph.ids_in_class(name), normal_class=name)
 
 
 @frame.callback
-def _take_ids(graph: Graph, name: str) -> None:
+def _take_ids(name: str) -> None:
+    graph = session().graph
+    assert graph is not None
     typed = st.session_state[widget_key("ids", f"{name}-text")]
     ids = [line.strip() for line in typed.splitlines() if line.strip()]
     if upload := st.session_state[widget_key("ids", f"{name}-file")]:

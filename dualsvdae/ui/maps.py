@@ -1,4 +1,4 @@
-"""The sphere plot and the t-SNE maps, tied to the selection: a click chooses a node, a lasso filters the queue."""
+"""The sphere plot and the t-SNE maps, where a click chooses a node and a lasso filters the queue."""
 
 from collections.abc import Callable
 from typing import Any
@@ -30,9 +30,7 @@ def sphere_plot(run: Run, height: int) -> None:
         ("spheres", height),
         lambda lasso: spheres.sphere_figure(result, flags, lasso, height),
         spheres.positions(result, _chosen()),
-        lambda outline: Lasso(
-            scatter.inside(spheres.positions(result, slice(None)), outline), "the sphere plot"
-        ),
+        _lasso_on_spheres,
     )
     if note := scatter.sample_note(result):
         st.caption(f"{note} A lasso takes in the nodes that are not drawn too.")
@@ -84,6 +82,11 @@ def lasso_summary(run: Run) -> None:
             st.markdown("\n".join(f"- {plain(line)}" for line in lines))
 
 
+def _lasso_on_spheres(outline: Points) -> Lasso:
+    everyone = spheres.positions(session().shown.result, slice(None))
+    return Lasso(scatter.inside(everyone, outline), "the sphere plot")
+
+
 def _chosen() -> Positions:
     selection = session().selection
     return np.array([selection.node]) if selection.group is None else selection.group.nodes[:RINGS]
@@ -105,7 +108,7 @@ def _plot(
             state.selection.choose(pick["node"])
         elif len((drawn := enclose(np.column_stack([pick["x"], pick["y"]]))).nodes):
             state.selection.lasso = drawn
-            state.selection.choose(drawn.nodes[run.result.ranks[drawn.nodes].argmin()])
+            state.selection.choose(drawn.nodes[state.shown.result.ranks[drawn.nodes].argmin()])
 
     plot = run.remember(
         (*identity, state.rule, lasso), lambda: figure_data(figure(None if lasso is None else lasso.nodes))

@@ -27,13 +27,21 @@ async function drawPlot(Plotly, box, figure, onPick) {
       yaxis: axis,
     },
   };
-  const layout = { ...figure.layout, template, dragmode: "lasso", hovermode: "closest", selections: [] };
+  // Python says which points are lassoed. A new revision drops Plotly's own outline, which would swallow clicks.
+  const revision = (box.revision = (box.revision ?? 0) + 1);
+  const fresh = { selections: [], selectionrevision: revision, editrevision: revision };
+  const { data, layout } = structuredClone(figure);
+  Object.assign(layout, fresh, { template, dragmode: "lasso", hovermode: "closest" });
   const buttons = [["lasso2d", "zoom2d", "pan2d", "resetScale2d"]];
-  await Plotly.react(box, figure.data, layout, { displaylogo: false, modeBarButtons: buttons });
+  await Plotly.react(box, data, layout, { displaylogo: false, modeBarButtons: buttons });
   box.removeAllListeners("plotly_click");
   box.removeAllListeners("plotly_selected");
   box.on("plotly_click", ({ points }) => onPick({ node: points[0].customdata }));
-  box.on("plotly_selected", (event) => event?.lassoPoints && onPick(event.lassoPoints));
+  box.on("plotly_selected", (event) => {
+    if (!event?.lassoPoints) return;
+    onPick(event.lassoPoints);
+    if (!event.points.length) setTimeout(() => drawPlot(Plotly, box, figure, onPick));
+  });
   if (!box.resizer) {
     box.resizer = new ResizeObserver(() => {
       if (!box.isConnected) return box.resizer.disconnect(), Plotly.purge(box);

@@ -57,7 +57,6 @@ def controls(run: Run, verdicts: Mapping[int, str]) -> Positions:
             icon=":material/search:",
             label_visibility="collapsed",
             on_change=_search,
-            args=(run,),
             **_kept("search"),
         ).strip()
 
@@ -141,7 +140,7 @@ def groups(run: Run, verdicts: Mapping[int, str]) -> None:
 
 
 def _paged(noun: str, rows: int, chosen: int | None, draw: Callable[[slice, int | None], None]) -> None:
-    """A page at a time, however long the list. It turns to the chosen row when the choice or the list changes."""
+    """Show a page at a time, and turn to the chosen row when the choice or the list changes."""
     pages, key, node = math.ceil(rows / PAGE), _key(f"{noun}-page"), session().selection.node
     if st.session_state.get(f"{key}-for") != (node, rows) or key not in st.session_state:
         st.session_state[f"{key}-for"] = node, rows
@@ -173,11 +172,11 @@ def _kept(name: str) -> dict[str, Any]:
 
 
 @frame.callback
-def _search(run: Run) -> None:
+def _search() -> None:
     """Choose the node with exactly this id, or else the highest-ranked match."""
     if not (text := st.session_state[_key("search")].strip()):
         return
-    selection = session().selection
+    run, selection = session().shown, session().selection
     selection.lasso = None
     if (node := run.graph.ids.get_indexer([text])[0]) >= 0:
         selection.choose(node)

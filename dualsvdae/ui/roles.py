@@ -1,6 +1,6 @@
 """Show what the reader guessed about each column, and let the user say otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import streamlit as st
 
 from dualsvdae.data import AmbiguousInputError, Preview, Reading, Roles
 from dualsvdae.ui import frame
-from dualsvdae.ui.session import forget, widget_key
+from dualsvdae.ui.session import forget, session, widget_key
 from dualsvdae.ui.source import Source
 from dualsvdae.ui.tables import show_table
 from dualsvdae.ui.text import plain
@@ -41,7 +41,7 @@ SPELLING: dict[str, Sequence[Any]] = {
 _WORDS = {None: "(guess)", "": "(none)", True: "yes", False: "no"}
 
 
-def ask(source: Source, question: AmbiguousInputError) -> None:
+def ask(question: AmbiguousInputError) -> None:
     with st.card("One question", icon=":material/help:"):
         st.markdown(plain(question))
         key = widget_key("roles", f"answer-{question.field}")
@@ -52,7 +52,8 @@ def ask(source: Source, question: AmbiguousInputError) -> None:
             format_func=_spell,
             key=key,
             help=HELP[question.field],
-            on_change=lambda: source.read(replace(source.roles, **{question.field: st.session_state[key]})),
+            on_change=_answer,
+            args=(question.field, key),
         )
         previews(question.tables)
 
@@ -90,11 +91,9 @@ def form(source: Source) -> None:
                     placeholder="Choose columns",
                 )
         with st.container(horizontal=True):
-            st.form_submit_button(
-                "Read again", icon=":material/refresh:", on_click=_apply, args=(source, shown)
-            )
+            st.form_submit_button("Read again", icon=":material/refresh:", on_click=_apply, args=(shown,))
             if source.roles != Roles():
-                st.form_submit_button("Back to the guesses", type="tertiary", on_click=_reset, args=(source,))
+                st.form_submit_button("Back to the guesses", type="tertiary", on_click=_reset)
 
 
 def previews(tables: Sequence[Preview]) -> None:
@@ -129,7 +128,12 @@ def _spell(option: Any) -> str:
 
 
 @frame.callback
-def _apply(source: Source, shown: Roles) -> None:
+def _answer(field: str, key: str) -> None:
+    _read_again(lambda source: replace(source.roles, **{field: st.session_state[key]}))
+
+
+@frame.callback
+def _apply(shown: Roles) -> None:
     given = {name: st.session_state.get(widget_key("roles", name), getattr(shown, name)) for name in LABELS}
     wanted = replace(shown, **given)
     changed = {
@@ -137,10 +141,15 @@ def _apply(source: Source, shown: Roles) -> None:
     }
     if "edge_table" in changed:  # the columns on offer were the other table's
         changed |= dict.fromkeys(["source", "target", "time", "amount", "key", "label"])
-    source.read(replace(source.said, **changed))
+    _read_again(lambda source: replace(source.said, **changed))
 
 
 @frame.callback
-def _reset(source: Source) -> None:
+def _reset() -> None:
     forget("roles")
-    source.read(Roles())
+    _read_again(lambda source: Roles())
+
+
+def _read_again(roles: Callable[[Source], Roles]) -> None:
+    if (source := session().source) is not None:
+        source.read(roles(source))

@@ -1,7 +1,6 @@
-"""The flag rule. It moves the one threshold behind every count, plot, metric and export, and never retrains."""
+"""The flag rule. It moves the threshold behind every count, plot, metric and export, without retraining."""
 
 import math
-from typing import Any
 
 import streamlit as st
 
@@ -45,24 +44,28 @@ def form(run: Run) -> None:
     calibrated = len(result.calibration) > 0
     kinds = [kind for kind in NAMES if calibrated or kind in (TopN, OutsideSpheres)]
     # The widgets always restate the rule in force, so one that was refused does not linger in them.
-    st.session_state[_key("kind")] = NAMES[type(state.flags().rule)]
+    st.session_state[_key("kind")] = NAMES[type(rule)]
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-        options: dict[str, Any] = {"on_change": _move, "args": (run,)}
         st.selectbox(
-            "Flag rule", [NAMES[one] for one in kinds], key=_key("kind"), help=_HELP, width=210, **options
+            "Flag rule",
+            [NAMES[one] for one in kinds],
+            key=_key("kind"),
+            help=_HELP,
+            width=210,
+            on_change=_move,
         )
         if isinstance(rule, TopN):
             st.session_state[_key("n")] = min(rule.n, run.graph.n_nodes)
             st.number_input(
-                "Nodes to flag", 1, run.graph.n_nodes, step=10, key=_key("n"), width=170, **options
+                "Nodes to flag", 1, run.graph.n_nodes, step=10, key=_key("n"), width=170, on_change=_move
             )
         elif isinstance(rule, FalseAlarmRate | FalseDiscoveryRate):
             st.session_state[_key("rate")] = round(100 * rule.rate, 6)
             st.number_input(
-                "Rate (%)", 0.0, 100.0, step=1.0, format="%g", key=_key("rate"), width=170, **options
+                "Rate (%)", 0.0, 100.0, step=1.0, format="%g", key=_key("rate"), width=170, on_change=_move
             )
         if (tail := result.tail_break) and rule != TopN(tail):
-            st.button(f"Flag the {tail:,} that break away", on_click=_use, args=(run, TopN(tail)))
+            st.button(f"Flag the {tail:,} that break away", on_click=_use, args=(TopN(tail),))
     tail_words = (
         f"The top {tail:,} break away from the rest." if tail else "No scores break away from the rest."
     )
@@ -74,25 +77,25 @@ def _key(name: str) -> str:
 
 
 @frame.callback
-def _move(run: Run) -> None:
+def _move() -> None:
     state = session()
     kind = next(kind for kind, name in NAMES.items() if name == st.session_state[_key("kind")])
     if kind is TopN:
         _use(
-            run,
             TopN(st.session_state[_key("n")] if isinstance(state.rule, TopN) else state.flags().count or 10),
         )
     elif kind is OutsideSpheres:
-        _use(run, OutsideSpheres())
+        _use(OutsideSpheres())
     elif isinstance(state.rule, kind):
-        _use(run, kind(round(st.session_state[_key("rate")] / 100, 8)))
+        _use(kind(round(st.session_state[_key("rate")] / 100, 8)))
     else:
-        lowest = math.ceil(100 / (len(run.result.calibration) + 1)) / 100
-        _use(run, kind(max(kind().rate, lowest)))
+        lowest = math.ceil(100 / (len(state.shown.result.calibration) + 1)) / 100
+        _use(kind(max(kind().rate, lowest)))
 
 
 @frame.callback
-def _use(run: Run, rule: Rule) -> None:
+def _use(rule: Rule) -> None:
+    run = session().shown
     run.flags(rule)  # refuses a rate that too few normal nodes cannot support
     session().rule = rule
     Store().set_rule(run.info.id, rule)

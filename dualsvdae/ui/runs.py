@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -87,6 +88,7 @@ def open_run(run_id: str) -> Run:
     store = Store()
     info = store.info(run_id)
     if (run := _open.get(info.id)) is None:
+        gc.collect()  # first let go of the runs of closed tabs
         return Run(info, store.open(info.id))
     run.info = info
     return run

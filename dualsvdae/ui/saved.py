@@ -6,7 +6,7 @@ import streamlit as st
 
 from dualsvdae.ui import frame
 from dualsvdae.ui.runs import open_run
-from dualsvdae.ui.session import session
+from dualsvdae.ui.session import SYMBOLS, session
 from dualsvdae.ui.text import plain
 from dualsvdae.workspace.store import RunInfo, Store
 
@@ -28,8 +28,8 @@ def run_list() -> None:
 
 def _row(info: RunInfo) -> None:
     state, settings = session(), info.settings
-    facts = f"{info.graph_name} · {info.nodes:,} nodes · {info.created.astimezone():%Y-%m-%d %H:%M} · preset "
-    facts += f"{settings.preset}, μ_a {settings.mu_a:g}, μ_s {settings.mu_s:g}, β {settings.beta:g}, seed {settings.seed}"
+    facts = f"{info.graph_name} · {info.nodes:,} nodes · {info.created.astimezone():%Y-%m-%d %H:%M} · "
+    facts += ", ".join(f"{symbol} {getattr(settings, name)}" for name, symbol in SYMBOLS.items())
     st.markdown(f"**{plain(info.name)}**  \n:small[:gray[{plain(facts)}]]")
     if st.button("Open", key=f"open-{info.id}", icon=":material/folder_open:"):
         with frame.errors_shown(), st.spinner("Opening…"):

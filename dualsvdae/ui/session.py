@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from dualsvdae.detection.flags import Flags, Rule
-from dualsvdae.errors import GraphInputError, SettingsError
+from dualsvdae.detection.flags import Flags, OutsideSpheres, Rule
+from dualsvdae.errors import GraphInputError, SettingsError, StorageError
 from dualsvdae.graph import Graph, Positions
 from dualsvdae.settings import PRESETS, Settings
 from dualsvdae.ui.jobs import Job
@@ -96,12 +96,19 @@ class Session:
     apply: RunInfo | None = None  # a saved run that waits for new data to score
     training: Job[Outcome] | None = None
     run: Run | None = None  # the result on show
-    rule: Rule | None = None
+    rule: Rule = field(default_factory=OutsideSpheres)
     selection: Selection = field(default_factory=Selection)
     movers: pd.DataFrame | None = None  # what learning from verdicts changed
     actions: list[Action] = field(default_factory=list)  # for undo
     address: dict[str, str] = field(default_factory=dict)  # as last written to the browser
     problem: str | None = None  # shown once, at the top of the next page
+
+    @property
+    def shown(self) -> Run:
+        """For callbacks. Streamlit keeps a callback's arguments until the tab closes, so they take no run."""
+        if self.run is None:
+            raise StorageError("That run is no longer open. Open one on Home.")
+        return self.run
 
     def show(self, run: Run) -> None:
         result = run.result
@@ -151,12 +158,10 @@ class Session:
 
     def flags(self) -> Flags:
         """The flags behind every count, plot, metric and export."""
-        assert self.run is not None and self.rule is not None
-        return self.run.flags(self.rule)
+        return self.shown.flags(self.rule)
 
     def choose_id(self, node_id: str) -> None:
-        assert self.run is not None
-        if (node := self.run.graph.ids.get_indexer([node_id])[0]) < 0:
+        if (node := self.shown.graph.ids.get_indexer([node_id])[0]) < 0:
             raise GraphInputError(f"This run has no node {node_id!r}. Search for it on Inspect.")
         self.selection.choose(node)
 

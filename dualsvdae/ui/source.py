@@ -61,7 +61,7 @@ def chooser() -> None:
                     on_click="ignore",
                 )
     with built_in, st.card("Or take a built-in graph", icon=":material/hub:"):
-        name = st.selectbox(
+        chosen = st.selectbox(
             "Built-in graph",
             list(data.BUILTIN),
             index=None,
@@ -70,7 +70,9 @@ def chooser() -> None:
             on_change=_take_built_in,
             persist_state="session",
         )
-        st.caption(data.BUILTIN[name] if name else "All but the synthetic demo are downloaded on first use.")
+        st.caption(
+            data.BUILTIN[chosen] if chosen else "All but the synthetic demo are downloaded on first use."
+        )
 
 
 def collect(source: Source) -> None:

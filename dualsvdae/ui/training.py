@@ -93,7 +93,7 @@ def collect() -> None:
     state.movers = job.value.movers
     if job.value.then and st.session_state["page"] in ("Home", "Data"):
         st.switch_page(f"pages/{job.value.then.lower()}.py")
-    if st.session_state["page"] != "Train":
+    if st.session_state["page"] != "Train" and state.movers is None:
         st.toast("The new result is saved, and on show.", icon=":material/check_circle:")
 
 
@@ -104,7 +104,7 @@ def progress_bar(job: Job[Outcome]) -> None:
         st.button(
             "Stop",
             icon=":material/stop:",
-            on_click=job.stop,
+            on_click=_stop,
             disabled=job.stopping,
             help="Once training has begun, stopping keeps what the model has learnt so far.",
         )
@@ -128,6 +128,11 @@ def describe(job: Job[Outcome]) -> tuple[float, str]:
     each = (time.monotonic() - job.times[first]) / max(last.epoch - job.progress[first].epoch, 1)
     left = each * (last.epochs - last.epoch)
     return share, f"{stage}: epoch {last.epoch:,} of {last.epochs:,}, about {_duration(left)} left"
+
+
+def _stop() -> None:
+    if (job := session().training) is not None:
+        job.stop()
 
 
 def _duration(seconds: float) -> str:

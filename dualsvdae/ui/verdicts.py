@@ -53,15 +53,15 @@ def form(run: Run, decided: Decided, queue: Positions) -> None:
                 verdict.capitalize(),
                 icon=icon,
                 on_click=_record,
-                args=(run, nodes, verdict, key, queue),
+                args=(nodes, verdict, key, queue),
                 shortcut=verdict[0],
             )
 
 
-def undo_button(run: Run) -> None:
+def undo_button() -> None:
     actions = session().actions
     words = f"Take back: {plain(actions[-1].words)}" if actions else None
-    st.button("Undo", icon=":material/undo:", disabled=not actions, on_click=_undo, args=(run,), help=words)
+    st.button("Undo", icon=":material/undo:", disabled=not actions, on_click=_undo, help=words)
 
 
 def learn_button(run: Run, decided: Decided) -> None:
@@ -70,8 +70,7 @@ def learn_button(run: Run, decided: Decided) -> None:
         "Learn from my verdicts",
         icon=":material/school:",
         disabled=not useful or session().training is not None,
-        on_click=training.learn,
-        args=(run, decided.table),
+        on_click=_learn,
         help=f"Refit with {counted(useful, 'verdict')} of anomalous or normal as labels. This run is kept."
         + " The new one uses preset default, which can learn from anomalies."
         * (run.result.settings.preset != "default"),
@@ -99,9 +98,9 @@ def _book(run: Run) -> Verdicts:
 
 
 @frame.callback
-def _record(run: Run, nodes: Positions, verdict: str, note_key: str, queue: Positions) -> None:
-    state, ids = session(), run.graph.ids[nodes]
-    selection = state.selection
+def _record(nodes: Positions, verdict: str, note_key: str, queue: Positions) -> None:
+    state, run = session(), session().shown
+    selection, ids = state.selection, run.graph.ids[nodes]
     action = _book(run).record(list(ids), verdict, st.session_state.get(note_key, "").strip())
     words = f"{shorten(ids[0], 40) if len(ids) == 1 else counted(len(ids), 'node')} marked {verdict}"
     state.actions.append(Action(action, words, selection.trail, selection.group))
@@ -116,10 +115,15 @@ def _record(run: Run, nodes: Positions, verdict: str, note_key: str, queue: Posi
 
 
 @frame.callback
-def _undo(run: Run) -> None:
+def _undo() -> None:
     state = session()
     if state.actions:
-        _book(run).undo(state.actions[-1].id)
+        _book(state.shown).undo(state.actions[-1].id)
         action = state.actions.pop()
         state.selection.trail, state.selection.group = action.trail, action.group
         forget("note")
+
+
+@frame.callback
+def _learn() -> None:
+    training.learn(session().shown, _book(session().shown).current())

@@ -176,7 +176,7 @@ def _layout(picture: Picture, pairs: list[tuple[int, int]]) -> dict[int, dict[st
 def _edge_details(
     graph: Graph, nodes: list[int], pairs: list[tuple[int, int]]
 ) -> dict[tuple[int, int], dict[str, Any]]:
-    """For each drawn edge its arrows, a width that grows with its rows, and the first of them as a tooltip."""
+    """Each drawn edge's arrows, a width that grows with its rows, and the first of them as a tooltip."""
     if (rows := graph.edge_rows) is None:
         return {}
     drawn = np.zeros(graph.n_nodes, dtype=bool)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -94,10 +95,11 @@ def _passes(graph: Graph, column: str, test: str, value: str) -> NDArray[np.bool
     cells = _cells(graph, column)
     if (compare := TESTS[test]) is None:
         return _contains(cells, value)
+    parse: Callable[[str], object]
     if cells.dtype.kind in "iuf":
         wanted, parse = "a number, such as 1200.5", float
     elif cells.dtype.kind == "M":
-        wanted, parse = "a date, such as 2024-03-31", lambda text: pd.Timestamp(text, tz=cells.dt.tz)
+        wanted, parse = "a date, such as 2024-03-31", partial(pd.Timestamp, tz=cells.dt.tz)
     else:
         cells, wanted, parse = cells.astype("str").str.lower(), "text", str.lower
     try:

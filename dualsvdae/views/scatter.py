@@ -32,7 +32,7 @@ def sample(result: Result) -> Positions:
 def sample_note(result: Result) -> str:
     if len(result.order) <= SAMPLE:
         return ""
-    return f"A sample of {SAMPLE:,} of {len(result.order):,} nodes: the top {TOP} and a random draw from the rest."
+    return f"A sample of {SAMPLE:,} of {len(result.order):,} nodes: the top {TOP}, and others at random."
 
 
 def add_nodes(

@@ -29,7 +29,7 @@ def positions(result: Result, nodes: Positions | slice) -> Points:
 
 
 def boundary(result: Result, threshold: float, reach: Points) -> Points:
-    """Where β(d_a² − r_a²) + (1 − β)(d_s² − r_s²) equals the threshold: an ellipse, or a line at β = 0 or 1."""
+    """Where β(d_a² − r_a²) + (1 − β)(d_s² − r_s²) is the threshold: an ellipse, or a line at β 0 or 1."""
     weights = _weights(result)
     level = max(threshold + weights.sum(), 0)
     if not weights.all():

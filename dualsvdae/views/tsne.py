@@ -30,7 +30,7 @@ class Map:
     points: Points
 
     def place(self, result: Result, nodes: Positions) -> Points:
-        """Where nodes lie on the map. One that is not in the sample takes its nearest sampled node's place."""
+        """Where nodes lie on the map. One outside the sample takes its nearest sampled node's place."""
         rows = np.array([next(iter(np.flatnonzero(self.nodes == node)), -1) for node in nodes])
         if (rows < 0).any():
             vectors = getattr(result.embeddings(nodes[rows < 0]), self.embedding)

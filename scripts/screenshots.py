@@ -1,0 +1,31 @@
+"""Remake the screenshots in docs/images: python -m scripts.screenshots"""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.browser import ROOT, Server, Tab, chromium
+
+
+def save(tab: Tab, name: str) -> None:
+    tab.page.mouse.move(0, 0)
+    tab.page.wait_for_timeout(1000)  # hover effects fade
+    tab.page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server, chromium() as browser:
+        tab = Tab(browser, server).visit().run_demo()
+        tab.page.set_viewport_size({"width": 1500, "height": 1100})
+        for _ in range(2):
+            with tab.choosing():
+                tab.press("Anomalous")
+        save(tab, "dashboard")
+
+        tab = Tab(browser, server, "dark").visit().press("Open").see("Why it stands out").go("Explore")
+        tab.picture("tsne")
+        tab.page.get_by_text("Working out the map").wait_for(state="detached")
+        save(tab, "dashboard-explore")
+
+
+if __name__ == "__main__":
+    main()

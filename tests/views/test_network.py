@@ -1,0 +1,62 @@
+import json
+
+import numpy as np
+import pytest
+
+from dualsvdae.detection.groups import find_groups
+from dualsvdae.views import network
+from dualsvdae.views.style import FLAGGED
+
+
+def drawn(result, *ids, hops=1, verdicts=None):
+    centres = result.graph.ids.get_indexer(ids).tolist()
+    return network.draw(result, result.flag(), network.neighbourhood(result, centres, hops), verdicts or {})
+
+
+def test_a_hub_shows_its_highest_scoring_neighbours_and_says_how_many_it_hides(hub_result):
+    picture = drawn(hub_result, "hub")
+    hub, *shown, more = picture["nodes"]
+    best = np.sort(hub_result.ranks[hub_result.graph.neighbours(hub["id"])])[: network.NEIGHBOURS]
+    assert [hub_result.ranks[node["id"]] for node in shown] == best.tolist()
+    assert more["label"] == "+9,964 more" and "36 highest-scoring of its 10,000" in picture["note"]
+    places = np.array([(node["x"], node["y"]) for node in picture["nodes"]])
+    gaps = np.linalg.norm(places[:, None] - places, axis=2)[np.triu_indices(len(places), 1)]
+    assert gaps.min() > 16  # the width of a dot
+    assert picture["options"]["physics"] == {"enabled": False}
+
+
+def test_two_hops_through_a_hub_stay_small_and_draw_only_real_edges(hub_result):
+    picture = drawn(hub_result, "n5", hops=2)
+    assert len(drawn(hub_result, "n5")["nodes"]) < len(picture["nodes"]) <= network.NODES
+    assert all(hub_result.graph.adjacency[edge["from"], edge["to"]] for edge in picture["edges"])
+
+
+def test_an_edge_has_its_direction_and_rows(hub_result):
+    picture = drawn(hub_result, "n0")
+    hub = hub_result.graph.ids.get_loc("hub")
+    edge = next(one for one in picture["edges"] if "hub → n0" in one["title"])
+    assert edge["title"] == "hub → n0, 2 rows\n   first: amount 0.5"
+    assert list(edge["arrows"]) == ["to" if edge["from"] == hub else "from"]
+
+
+@pytest.mark.parametrize(("ids", "count"), [(["alone"], 1), (["n1", "alone"], 5)])
+def test_a_node_without_neighbours_is_drawn(hub_result, ids, count):
+    picture = drawn(hub_result, *ids)
+    assert len(picture["nodes"]) == count and "no neighbours" in picture["note"]
+    json.dumps(picture, allow_nan=False)
+
+
+def test_flags_and_verdicts_show_by_more_than_colour(demo_result):
+    top = int(demo_result.order[0])
+    nodes = drawn(demo_result, demo_result.graph.ids[top], verdicts={top: "unsure"})["nodes"]
+    assert nodes[0]["label"].endswith("(unsure)")
+    for node in nodes:
+        flagged = demo_result.flag().mask[node["id"]]
+        assert (node["shape"] == "diamond") == (node["color"]["background"] == FLAGGED) == flagged
+
+
+def test_a_group_is_drawn_together(demo_result):
+    flags = demo_result.flag()
+    group = find_groups(demo_result, flags)[0]
+    picture = network.draw(demo_result, flags, network.group_picture(group), {})
+    assert {node["id"] for node in picture["nodes"]} == {*group.nodes, *group.shared}
