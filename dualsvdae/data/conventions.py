@@ -138,8 +138,9 @@ def apply_dgl_dataset(name: str, text: str, tables: list[Table]) -> list[Table]:
             if graphs in table.columns and len(table.data[graphs].unique()) > 1:
                 raise GraphInputError(f"{file} holds several graphs. Keep the rows of one {graphs}.")
             data = settle(file, [(x, _bracketed(table.data[x], x in spaces)) for x in table.columns])
-            holds = "nodes" if section == "node_data" else "edges"
-            found.append(replace(table, data=data, holds=holds, declared=roles, spaces=spaces))  # type: ignore[arg-type]
+            table = replace(table, data=data, declared=roles, spaces=spaces)
+            table.holds = "nodes" if roles.key else "edges"
+            found.append(table)
     return found
 
 

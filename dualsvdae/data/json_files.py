@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 
 from dualsvdae.data import limits
-from dualsvdae.data.cells import spell
+from dualsvdae.data.cells import settle, spell, spelled
 from dualsvdae.data.graph_files import Edge, Node, Record, called_by, from_records, graph_tables
 from dualsvdae.data.matrices import compact
 from dualsvdae.data.roles import Roles
 from dualsvdae.data.tables import Table, listed
+from dualsvdae.data.vocabulary import KNOWN, says
 from dualsvdae.errors import GraphInputError
 
 _IDS = ("id", "key", "_id")
@@ -34,13 +35,24 @@ def read_json(name: str, text: str, key: str | None, alone: bool) -> list[Table]
                 document = inner
         if "nodes" in document or "vertices" in document or isinstance(_links(document), list):
             return _node_link(name, document, key)
+        if _is_columns(document):
+            cells = [x.values() if isinstance(x, dict) else x for x in document.values()]
+            return [Table(name, settle(name, zip(document, map(spelled, cells), strict=True)))]
         if document:
             return _node_map(name, document, alone)
-    elif isinstance(document, list) and document:
+    elif isinstance(document, list) and {type(row) for row in document} in ({dict}, {list}):
         return [_rows(name, document)]
     raise GraphInputError(
         f'{name} holds no graph. Give an object with "nodes" and "links", or a list of rows.'
     )
+
+
+def _is_columns(document: Record) -> bool:
+    """Whether the keys name columns of one length, as pandas writes by default, and not nodes."""
+    if not all(isinstance(x, list | dict) for x in document.values()) or len(document) > limits.COLUMNS:
+        return False
+    familiar = sum(says(title, KNOWN) and not title[-1].isdigit() for title in document)
+    return len({len(x) for x in document.values()}) == 1 and 4 * familiar >= len(document)
 
 
 def _links(document: Record) -> Any:
@@ -83,7 +95,7 @@ def _node_link(name: str, document: Record, key: str | None) -> list[Table]:
     matched = {x: len(endpoints & values[x]) for x in fields if x in _IDS or len(values[x]) == len(records)}
     field = max(matched, key=lambda x: matched[x], default=None)
     positions = [str(place) for place in range(len(records))]
-    if field is None or (matched[field] < len(endpoints) / 2 and endpoints <= set(positions)):
+    if field is None or (matched[field] < len(endpoints) and endpoints <= set(positions)):
         nodes: list[Node] = list(zip(positions, records, strict=True))
         named = next((x for x in ("id", "name", "label") if x in fields), None)
         return called_by(

@@ -56,6 +56,7 @@ BAD = {
     "cut.npz": (npz(edges=[[0, 1]])[:-30], "cut off"),
     "cut.parquet": (b"PAR1" + bytes(40), "cut off"),
     "cut.json": ('{"nodes": [{"id": 1}', "cut off"),
+    "words.json": ('[[1, 2], "ab"]', "holds no graph"),
     "cut.graphml": ('<graphml><graph><edge source="a" target="b"/>', "cut off"),
     "cut.mat": (b"MATLAB 5.0 MAT-file".ljust(124) + b"\0\1IM" + b"\x0e\0\0\0\xff\0\0\0", "cut off"),
     "cut.mtx": ("%%MatrixMarket matrix coordinate pattern general\n3 3 5\n1 2\n", "cut off"),

@@ -265,3 +265,8 @@ def test_ids_that_a_spreadsheet_rounded_are_reported(tables):
 def test_a_table_with_many_rows_a_node_is_not_taken_for_nodes(tables):
     with pytest.raises(GraphInputError, match="csv has many rows for each 'user'"):
         tables("from,to\na,b\nb,c\n", "user,spent\n" + "a,1.5\nb,2.5\nc,3.5\n" * 9)
+
+
+def test_links_by_position_are_not_taken_for_ids_that_start_at_one(tables, links):
+    text = '{"nodes": [{"id": 1}, {"id": 2}, {"id": 3}], "links": [[0, 1], [0, 2]]}'
+    assert links(tables(text).graph) == {("1", "2"), ("1", "3")}

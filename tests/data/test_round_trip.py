@@ -189,6 +189,7 @@ WRITERS = {  # name -> the writer, and the hardest ids that its format can hold
     "parquet": (typed("parquet"), "awkward"),
     "feather": (typed("feather"), "awkward"),
     "records": (typed("json", orient="records", date_format="iso"), "awkward"),
+    "json columns": (typed("json", date_format="iso"), "awkward"),
     "json lines": (typed("json", orient="records", lines=True, date_format="iso"), "awkward"),
     "workbook": (workbook, "plain"),
     "graphml": (by_networkx(nx.write_graphml, "graphml"), "awkward"),
