@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator
 
 ROOT = Path(__file__).resolve().parents[1]
-PATIENCE = float(os.environ.get("DUALSVDAE_PATIENCE", 180))  # seconds
+PATIENCE = 300  # seconds
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
@@ -204,7 +204,7 @@ class Tab:
         self.page.mouse.up()
         return self.settle()
 
-    def lasso(self, plot: str, corners: list[tuple[float, float]]) -> Self:
+    def draw_lasso(self, plot: str, corners: list[tuple[float, float]]) -> Self:
         """Corners are shares of the plot's width and height, from its top left."""
         area = self.picture(plot).locator(".nsewdrag").bounding_box()
         assert area is not None
@@ -212,6 +212,9 @@ class Tab:
             self.page.mouse.move(area["x"] + x * area["width"], area["y"] + y * area["height"], steps=2)
             if not number:
                 self.page.mouse.down()
+        return self
+
+    def close_lasso(self) -> Self:
         self.page.mouse.up()
         return self.see("lassoed")
 

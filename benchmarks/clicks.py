@@ -95,8 +95,9 @@ def investigate(tab: Tab) -> None:
     with timed("Filter by kind"):
         tab.press("structure").see("Filter (1)")
     tab.press("Clear filters").page.keyboard.press("Escape")
-    with timed("Lasso, with the time to draw it"):
-        tab.lasso("spheres", LASSO)
+    tab.draw_lasso("spheres", LASSO)
+    with timed("Let go of a lasso"):
+        tab.close_lasso()
     tab.press("Clear lasso").press("Flag rule")
     with timed("Move the flag rule"):
         tab.type("Nodes to flag", "300").see(re.compile(r"^300 of"))

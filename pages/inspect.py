@@ -18,11 +18,11 @@ with frame.page(None):
         verdicts.undo_button()
         verdicts.learn_button(run, decided)
         handover.menu(run)
-    with st.container():
-        verdicts.movers(run)
 
     left, right = st.columns([9, 11])
     with left:
+        with st.container():  # always there, so that what follows keeps its place and is not redrawn
+            verdicts.movers()
         with st.container(border=True):
             nodes_tab, groups_tab = st.tabs(["Ranked nodes", "Groups"], key="list", on_change="rerun")
             with nodes_tab:

@@ -41,7 +41,7 @@ def node_summary(run: Run, verdict: str | None = None) -> None:
         if node in known:
             facts.append(f"given as known {name}")
     st.caption(" · ".join(facts))
-    if not run.warming.wait(frame.POLL_SECONDS):
+    if not run.warming.done:
         frame.watch(run.warming, lambda: st.caption("Working out the reasons…"))
         return
     reasons = [f"- {plain(reason.text)} :gray[({reason.share:.0%})]" for reason in run.reasons(one)[0]]

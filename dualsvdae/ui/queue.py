@@ -20,7 +20,8 @@ from dualsvdae.views.style import counted
 from dualsvdae.workspace.verdicts import VERDICTS
 
 PAGE = 10  # rows
-_NARROW = {"rank": 52, "score": 62, "kind": 76, "verdict": 82, "nodes": 56, "decided": 66, "group": 56}
+_WIDTHS = {"rank": 52, "score": 62, "kind": 76, "verdict": 82, "nodes": 56, "decided": 66, "group": 56}
+_WIDTHS |= {"main reason": 480, "why": 400}
 
 
 def controls(run: Run, verdicts: Mapping[int, str]) -> Positions:
@@ -92,6 +93,7 @@ def node_table(
     run: Run, nodes: Positions, verdicts: Mapping[int, str], key: str, chosen: int | None = None
 ) -> None:
     state, result = session(), run.result
+    waiting = not run.warming.wait(frame.POLL_SECONDS)
     rows = pd.DataFrame(
         {
             "rank": result.ranks[nodes],
@@ -103,6 +105,8 @@ def node_table(
         }
     )
     _pick(rows, key, chosen, lambda row: state.selection.choose(nodes[row]))
+    if waiting:
+        frame.watch(run.warming, lambda: None)
 
 
 def groups(run: Run, verdicts: Mapping[int, str]) -> None:
@@ -158,8 +162,8 @@ def _paged(noun: str, rows: int, chosen: int | None, draw: Callable[[slice, int 
 
 
 def _pick(rows: pd.DataFrame, key: str, chosen: int | None, on_pick: Callable[[int], None]) -> None:
-    columns: dict[str, Any] = {name: st.column_config.Column(width=width) for name, width in _NARROW.items()}
-    columns["score"] = st.column_config.NumberColumn(width=_NARROW["score"], format="%.3g")
+    columns: dict[str, Any] = {name: st.column_config.Column(width=width) for name, width in _WIDTHS.items()}
+    columns["score"] = st.column_config.NumberColumn(width=_WIDTHS["score"], format="%.3g")
     pick_from_table(rows, key, chosen, on_pick, column_config=columns)
 
 

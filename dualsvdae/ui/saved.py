@@ -30,7 +30,7 @@ def _row(info: RunInfo) -> None:
     state, settings = session(), info.settings
     facts = f"{info.graph_name} · {info.nodes:,} nodes · {info.created.astimezone():%Y-%m-%d %H:%M} · "
     facts += ", ".join(f"{symbol} {getattr(settings, name)}" for name, symbol in SYMBOLS.items())
-    st.markdown(f"**{plain(info.name)}**  \n:small[:gray[{plain(facts)}]]")
+    st.markdown(f"**{plain(info.name)}**  \n:small[:gray[{plain(facts)}]]", width="stretch")
     if st.button("Open", key=f"open-{info.id}", icon=":material/folder_open:"):
         with frame.errors_shown(), st.spinner("Opening…"):
             state.resume(open_run(info.id))

@@ -25,7 +25,8 @@ def pick_from_table(
 
     def picked() -> None:
         selection = st.session_state[key]["selection"]
-        rows = [row for row, _ in selection["cells"]] or selection["rows"]
+        # The browser echoes the row that we marked, on its next message, as if the user had picked it.
+        rows = [row for row, _ in selection["cells"]] or [row for row in selection["rows"] if row != chosen]
         if rows and rows[0] < len(table):
             on_pick(rows[0])
 

@@ -25,6 +25,7 @@ class Outcome:
     run: Run | None  # None if stopped before training began
     then: str | None = None  # the page that shows it
     movers: pd.DataFrame | None = None
+    node: int | None = None  # to choose, if not the first of the ranking
     resume: bool = True  # False leaves alone what the user has chosen on Data and Train meanwhile
 
 
@@ -62,7 +63,11 @@ def learn(run: Run, verdicts: pd.DataFrame) -> None:
         result = feedback.learn(run.result, normal=normal, anomalous=anomalous, callback=job.report)
         name = f"{run.graph.name}, after {counted(len(normal) + len(anomalous), 'verdict')}"
         saved = _save(result, name=name, rule=rule, normal_class=run.info.normal_class)
-        return Outcome(saved, movers=feedback.movers(run.result, result))
+        judged = set(run.graph.ids.get_indexer(verdicts.index).tolist())
+        waiting = next(
+            (node for node in result.order[: len(judged) + 1].tolist() if node not in judged), None
+        )
+        return Outcome(saved, movers=feedback.movers(run.result, result), node=waiting)
 
     _start(work)
 
@@ -91,6 +96,8 @@ def collect() -> None:
         return
     (state.resume if job.value.resume else state.show)(job.value.run)
     state.movers = job.value.movers
+    if job.value.node is not None:
+        state.selection.choose(job.value.node)
     if job.value.then and st.session_state["page"] in ("Home", "Data"):
         st.switch_page(f"pages/{job.value.then.lower()}.py")
     if st.session_state["page"] != "Train" and state.movers is None:

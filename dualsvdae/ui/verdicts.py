@@ -77,7 +77,7 @@ def learn_button(run: Run, decided: Decided) -> None:
     )
 
 
-def movers(run: Run) -> None:
+def movers() -> None:
     state = session()
     if (table := state.movers) is None:
         return

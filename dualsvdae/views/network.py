@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import networkx as nx
 import numpy as np
+from numpy.typing import NDArray
 from plotly.colors import sample_colorscale
 from pyvis.network import Network
 from scipy import sparse
@@ -26,7 +27,7 @@ NODES = 90
 EDGES = 300
 LABELLED = 45  # in a fuller picture only the nodes that matter carry their names
 HEIGHT = 430
-SHADES = sample_colorscale(["rgb(214,228,242)", "rgb(24,88,160)"], 5)
+SHADES = sample_colorscale(["rgb(178,186,196)", "rgb(16,104,214)"], 5)
 
 LEGEND = (
     f'<span style="color:{FLAGGED}">◆</span> flagged &emsp; lower score '
@@ -90,7 +91,7 @@ def neighbourhood(result: Result, centres: Sequence[int], hops: int = 1) -> Pict
 
 def group_picture(group: Group) -> Picture:
     members, shared = group.nodes[: NODES - 30].tolist(), group.shared[:30].tolist()
-    note = f"Showing {len(members)} of the group's {counted(len(group.nodes), 'node')}"
+    note = f"Showing {'all' if len(members) == len(group.nodes) else f'{len(members)} of'} {len(group.nodes):,} members"
     note += f" and {counted(len(shared), 'neighbour')} that they share." if shared else "."
     return Picture(members, list(dict.fromkeys(members + shared)), note=note)
 
@@ -99,7 +100,13 @@ def draw(result: Result, flags: Flags, picture: Picture, verdicts: Mapping[int, 
     """What network.js needs. Nodes are named by position, and a negative id stands for hidden neighbours."""
     graph, nodes = result.graph, picture.nodes
     pairs, total = _pairs(graph, picture)
-    places = _layout(picture, pairs)
+    labels = {-1 - node: f"+{count:,} more" for node, count in picture.hidden.items()}
+    for node in nodes:
+        if len(nodes) <= LABELLED or flags.mask[node] or node in verdicts or node in picture.centres:
+            labels[node] = shorten(graph.ids[node], 18) + (
+                f"\n({verdicts[node]})" if node in verdicts else ""
+            )
+    places = _layout(picture, pairs, labels)
     # Undirected, pyvis compares each new edge with all earlier ones. Arrows are set on each edge instead.
     network = Network(directed=True, cdn_resources="in_line")
     chosen = picture.centres if not picture.links and len(picture.centres) > 1 else picture.centres[-1:]
@@ -113,12 +120,11 @@ def draw(result: Result, flags: Flags, picture: Picture, verdicts: Mapping[int, 
             counted(int(graph.degrees[node]), "neighbour"),
             *([f"verdict: {verdict}"] if verdict else []),
         ]
-        named = len(nodes) <= LABELLED or flagged or verdict or node in picture.centres
         height = 1 - (rank - 1) / graph.n_nodes
         fill = FLAGGED if flagged else SHADES[min(int(height**2 * len(SHADES)), len(SHADES) - 1)]
         network.add_node(
             node,
-            label=shorten(name, 18) + (f"\n({verdict})" if verdict else "") if named else " ",
+            label=labels.get(node, " "),  # given no label, pyvis would show the position
             title="\n".join(lines),
             shape="diamond" if flagged else "dot",
             size=(12 if flagged else 8) + 5 * (node in chosen and len(chosen) == 1),
@@ -129,8 +135,8 @@ def draw(result: Result, flags: Flags, picture: Picture, verdicts: Mapping[int, 
     details = _edge_details(graph, nodes, pairs)
     for pair in pairs:
         network.add_edge(*pair, **{"arrows": "", **details.get(pair, {})})
-    for node, count in picture.hidden.items():
-        network.add_node(-1 - node, label=f"+{count:,} more", shape="text", **places[-1 - node])
+    for node in picture.hidden:
+        network.add_node(-1 - node, label=labels[-1 - node], shape="text", **places[-1 - node])
         network.add_edge(node, -1 - node, arrows="", dashes=True)
     network.set_options(json.dumps(_OPTIONS))
     return {
@@ -154,7 +160,9 @@ def _pairs(graph: Graph, picture: Picture) -> tuple[list[tuple[int, int]], int]:
     return pairs[:EDGES], len(pairs)
 
 
-def _layout(picture: Picture, pairs: list[tuple[int, int]]) -> dict[int, dict[str, float]]:
+def _layout(
+    picture: Picture, pairs: list[tuple[int, int]], labels: dict[int, str]
+) -> dict[int, dict[str, float]]:
     shape = nx.Graph()
     shape.add_nodes_from(picture.nodes)
     shape.add_edges_from([*pairs, *((node, -1 - node) for node in picture.hidden)])
@@ -170,7 +178,21 @@ def _layout(picture: Picture, pairs: list[tuple[int, int]]) -> dict[int, dict[st
     points = points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]  # the long way lies across the page
     room = np.array([660, HEIGHT - 70]) * min(1, 0.25 + len(points) / 16)
     points *= room / np.maximum(np.ptp(points, axis=0), 0.5)
+    lines = [labels[node].split("\n") if node in labels else [] for node in shape]
+    sizes = np.array([(max([24, *(7 * len(line) for line in some)]), 28 + 22 * len(some)) for some in lines])
+    points = _parted(points, sizes)
     return {node: {"x": round(x), "y": round(y)} for node, (x, y) in zip(shape, points.tolist(), strict=True)}
+
+
+def _parted(points: NDArray[np.floating], sizes: NDArray[np.integer]) -> NDArray[np.floating]:
+    """Nudge nodes apart until the boxes around them and their names hardly overlap."""
+    needed = (sizes[:, None] + sizes) / 2  # (n, n, 2)
+    points = points + np.random.default_rng(0).normal(size=points.shape)  # no two in the same place
+    for _ in range(40):
+        apart = points[:, None] - points
+        overlap = np.maximum(1 - np.abs(apart / needed).max(axis=2, keepdims=True), 0)
+        points += (20 * overlap * apart / (np.linalg.norm(apart, axis=2, keepdims=True) + 1e-9)).sum(axis=1)
+    return points
 
 
 def _edge_details(

@@ -53,7 +53,7 @@ def sphere_figure(
 ) -> go.Figure:
     nodes = scatter.sample(result)
     points = positions(result, nodes)
-    reach = np.maximum(points.max(axis=0) * 1.05, 1.3)
+    reach = np.maximum(points.max(axis=0) * 1.12, 1.3)
     plot = figure("Structure distance ÷ radius", "Attribute distance ÷ radius", height)
     scatter.add_nodes(plot, result, flags, nodes, points, lasso)
     x, y = boundary(result, flags.threshold, reach).T

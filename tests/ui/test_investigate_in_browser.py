@@ -33,7 +33,13 @@ def open_report(tab, path):
 
 def test_an_investigation_outlasts_a_kill(new_tab, tmp_path):
     with Server(tmp_path) as server:
-        tab = new_tab(server).run_demo().lasso("spheres", RIGHT_HALF).see("What sets them apart")
+        tab = (
+            new_tab(server)
+            .run_demo()
+            .draw_lasso("spheres", RIGHT_HALF)
+            .close_lasso()
+            .see("What sets them apart")
+        )
         lassoed = re.search(r"([\d,]+) nodes lassoed", tab.part("lasso").inner_text())[1]
         tab.see(f"of {lassoed} nodes")
         with tab.choosing():
@@ -41,6 +47,7 @@ def test_an_investigation_outlasts_a_kill(new_tab, tmp_path):
         expect(tab.cell("ranked", 2, 1)).to_contain_text(picked := tab.chosen)
         neighbour = tab.click_neighbour()
         assert [node["label"] for node in tab.network_nodes()[:2]] == [picked, neighbour]
+        tab.tab("Values").tab("Network").see("Only this node")
         link = tab.page.url
         assert parse_qs(urlsplit(link).query)["node"] == [neighbour]
         with tab.choosing():
@@ -104,7 +111,7 @@ def test_views_follow_one_selection_and_two_tabs_keep_each_others_verdicts(new_t
         with tab.choosing():
             tab.click_point("tsne", 30)
         chosen = tab.chosen
-        tab.lasso("tsne", RIGHT_HALF).see("on the t-SNE map").press("Clear lasso")
+        tab.draw_lasso("tsne", RIGHT_HALF).close_lasso().see("on the t-SNE map").press("Clear lasso")
         expect(tab.part("lasso")).to_have_count(0)
         tab.click_point("tsne", 30).until_chosen(chosen).go("Inspect").until_chosen(chosen)
 
