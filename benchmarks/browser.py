@@ -18,26 +18,29 @@ if TYPE_CHECKING:
     from playwright.sync_api import Browser, Locator
 
 ROOT = Path(__file__).resolve().parents[1]
-PATIENCE = 300  # seconds
+APP = str(ROOT / "app.py")
+PATIENCE = 180  # seconds
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 
 
 class Server:
-    """`streamlit run app.py` on a free port of loopback, with its saved runs in `home`."""
+    """The dashboard on a free port of loopback, with its saved runs in `home`."""
 
-    def __init__(self, home: Path, command: list[str] | None = None) -> None:
+    def __init__(self, home: Path, through_cli: bool = False) -> None:
         self.home = home
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = home / "server.log"
-        self.command = command or [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py")]
+        command = (
+            ["dualsvdae", "app", "--port"] if through_cli else ["streamlit", "run", APP, "--server.port"]
+        )
+        self.command = [sys.executable, "-m", *command, str(self.port)]
 
     def start(self) -> None:
         self.home.mkdir(parents=True, exist_ok=True)
         environment = {"DUALSVDAE_DATASETS": str(ROOT.parent / "shared" / "datasets"), **os.environ}
-        environment["DUALSVDAE_HOME"] = str(self.home)
-        environment |= {"STREAMLIT_SERVER_PORT": str(self.port), "STREAMLIT_SERVER_HEADLESS": "true"}
+        environment |= {"DUALSVDAE_HOME": str(self.home), "STREAMLIT_SERVER_HEADLESS": "true"}
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, env=environment, stdout=log, stderr=log, cwd=self.home
@@ -191,9 +194,9 @@ class Tab:
         box.scroll_into_view_if_needed()
         return box
 
-    def click_point(self, plot: str, rank: int) -> Self:
-        """Click a flagged point of a scatter plot; they are drawn in the order of their ranks."""
-        point = self.picture(plot).locator(".scatterlayer .trace").nth(1).locator(".point").nth(rank - 1)
+    def click_point(self, plot: str, index: int) -> Self:
+        """Click a flagged point of a scatter plot; index 0 has the highest score and -1 the lowest."""
+        point = self.picture(plot).locator(".scatterlayer .trace").nth(1).locator(".point").nth(index)
         deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:  # Plotly hears a click only while it shows the point's tooltip
             point.hover(force=True)

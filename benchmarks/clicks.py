@@ -64,9 +64,9 @@ def detect(tab: Tab, sources: list[str]) -> None:
 
 def investigate(tab: Tab) -> None:
     tab.settle()
-    for plot, rank in ("tsne", 5), ("spheres", 1):
+    for plot, index in ("tsne", -1), ("spheres", 0):
         with timed(f"Click a point ({plot})"), tab.choosing():
-            tab.click_point(plot, rank)
+            tab.click_point(plot, index)
     with timed("Open Inspect"):
         tab.go("Inspect").picture("network")
     with timed("Click a row"), tab.choosing():

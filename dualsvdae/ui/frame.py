@@ -106,7 +106,7 @@ def require_run() -> Run:
         come_back_later("There is no result yet. Train on your graph first.", "Train")
     state.address = state.current_address()
     if asked != state.address:
-        st.query_params.from_dict(state.address)
+        st.query_params.update(state.address)
     return state.run
 
 
@@ -125,6 +125,7 @@ def watch(job: Job[Any], show: Callable[[], object]) -> None:
 
 def _news() -> None:
     state = session()
+    training.keep_in_url()
     training.collect()
     if state.problem:
         show_error(state.problem)

@@ -5,6 +5,7 @@ A job touches neither Streamlit nor a session. A page keeps the `Job`, and reads
 
 import gc
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Callable
@@ -33,6 +34,7 @@ class Job(Generic[T]):
     """One piece of work. Once `done`, it has a `value` or an `error`, or neither if stopped in the queue."""
 
     def __init__(self, work: Callable[["Job[T]"], T]) -> None:
+        self.token = secrets.token_hex(8)
         self.progress: list[Any] = []  # whatever the work has reported, oldest first
         self.times: list[float] = []  # when it reported each
         self.started: float | None = None  # by time.monotonic; None while it waits its turn

@@ -41,7 +41,17 @@ def settings_form() -> tuple[Settings, str]:
             "Use the published settings for…", list(PUBLISHED), key="published", on_click=_take_published
         )
     values = {
-        name: round(st.slider(plain(label), lowest, 1.0, step=0.01, key=_key(name), help=words), 4)
+        name: round(
+            st.slider(
+                plain(label),
+                min(lowest, getattr(state.settings, name)),
+                1.0,
+                step=0.01,
+                key=_key(name),
+                help=words,
+            ),
+            4,
+        )
         for name, (label, lowest, words) in SLIDERS.items()
     }
     epochs, seed, where = st.columns(3)

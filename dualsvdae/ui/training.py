@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import pandas as pd
 import streamlit as st
@@ -18,6 +19,9 @@ from dualsvdae.views.style import counted
 
 if TYPE_CHECKING:
     from dualsvdae.detection.result import Result
+
+
+_by_token: WeakValueDictionary[str, Job[Outcome]] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +88,17 @@ def score_new_data(run_id: str) -> None:
     _start(work)
 
 
+def keep_in_url() -> None:
+    """A reload starts a new session. It finds the training by its token, to follow or stop it."""
+    state, token = session(), st.query_params.get("training")
+    if state.training is None and token and (job := _by_token.get(token)) and not job.done:
+        state.training = job
+    if state.training is None or state.training.done:
+        st.query_params.pop("training", None)
+    elif token != state.training.token:
+        st.query_params["training"] = state.training.token
+
+
 def collect() -> None:
     """If this tab's job has ended, show what it made."""
     state = session()
@@ -94,7 +109,7 @@ def collect() -> None:
         if job.error is None:
             st.toast("Stopped before training began. Nothing has changed.", icon=":material/stop_circle:")
         return
-    (state.resume if job.value.resume else state.show)(job.value.run)
+    (state.resume if job.value.resume or state.graph is None else state.show)(job.value.run)
     state.movers = job.value.movers
     if job.value.node is not None:
         state.selection.choose(job.value.node)
@@ -156,7 +171,8 @@ def _start(work: Callable[[Job[Outcome]], Outcome]) -> None:
             return Outcome(None)
 
     if session().training is None:
-        session().training = TRAINING.submit(unless_stopped)
+        job = session().training = TRAINING.submit(unless_stopped)
+        _by_token[job.token] = job
 
 
 def _save(result: Result, **details: Any) -> Run:

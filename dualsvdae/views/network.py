@@ -91,7 +91,8 @@ def neighbourhood(result: Result, centres: Sequence[int], hops: int = 1) -> Pict
 
 def group_picture(group: Group) -> Picture:
     members, shared = group.nodes[: NODES - 30].tolist(), group.shared[:30].tolist()
-    note = f"Showing {'all' if len(members) == len(group.nodes) else f'{len(members)} of'} {len(group.nodes):,} members"
+    some = "all" if len(members) == len(group.nodes) else f"{len(members)} of"
+    note = f"Showing {some} {len(group.nodes):,} members"
     note += f" and {counted(len(shared), 'neighbour')} that they share." if shared else "."
     return Picture(members, list(dict.fromkeys(members + shared)), note=note)
 

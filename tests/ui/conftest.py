@@ -21,7 +21,7 @@ def browser():
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One server for the tests that need no empty store and do not kill it."""
-    with Server(tmp_path_factory.mktemp("home")) as running:
+    with Server(tmp_path_factory.mktemp("home"), through_cli=True) as running:
         yield running
 
 

@@ -74,14 +74,13 @@ def test_real_exports_reach_a_ranked_list_with_nothing_typed(new_tab, server, sh
     expect(tab.cell("ranked", 0, 0)).to_have_text("1")
 
 
-def test_training_survives_a_page_switch_and_stops_with_a_result(new_tab, server):
+def test_training_survives_a_page_switch_and_a_reload_and_stops_with_a_result(new_tab, server):
     tab = new_tab(server, "data").select("Built-in graph", "demo").press("Continue to Train")
     tab.type("Epochs", "100000").button("Train").click()
     tab.page.get_by_text(re.compile(r"epoch [\d,]+ of 100,000, about")).wait_for()
     expect(tab.part("loss").locator(".js-line")).to_have_count(1)
-    tab.go("Home").see("of 100,000").go("Train").press("Stop").see(
-        re.compile(r"Stopped after [\d,]+ of 100,000")
-    )
+    tab.go("Home").see("of 100,000").page.reload()
+    tab.see("of 100,000").go("Train").press("Stop").see(re.compile(r"Stopped after [\d,]+ of 100,000"))
     tab.go("Inspect").see("Why it stands out")
 
 

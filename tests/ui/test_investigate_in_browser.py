@@ -107,13 +107,13 @@ def test_views_follow_one_selection_and_two_tabs_keep_each_others_verdicts(new_t
 
         tab.go("Explore").see("Inspect it")
         expect(tab.page.get_by_text("Working out the map")).to_have_count(0)
-        tab.click_point("spheres", 1).until_chosen(first)
+        tab.click_point("spheres", 0).until_chosen(first)
         with tab.choosing():
-            tab.click_point("tsne", 30)
+            tab.click_point("tsne", -1)
         chosen = tab.chosen
         tab.draw_lasso("tsne", RIGHT_HALF).close_lasso().see("on the t-SNE map").press("Clear lasso")
         expect(tab.part("lasso")).to_have_count(0)
-        tab.click_point("tsne", 30).until_chosen(chosen).go("Inspect").until_chosen(chosen)
+        tab.click_point("tsne", -1).until_chosen(chosen).go("Inspect").until_chosen(chosen)
 
 
 def test_hostile_text_stays_text(new_tab, server, tmp_path):
@@ -139,7 +139,7 @@ def test_hostile_text_stays_text(new_tab, server, tmp_path):
     for node in tab.network_nodes()[:3]:
         tab.picture("network").hover(position=node["at"])
         expect(tab.page.locator(".vis-tooltip")).to_contain_text(node["title"].split("\n")[0])
-    tab.click_point("spheres", 1)
+    tab.click_point("spheres", 0)
     assert tab.page.locator(".hovertext .nums").text_content() in ids
     expect(injected).to_have_count(0)
 
