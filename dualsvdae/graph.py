@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from scipy import sparse
 
 from dualsvdae.errors import GraphInputError
 
-Matrix = NDArray[np.float32] | sparse.csr_array
+Matrix: TypeAlias = NDArray[np.float32] | sparse.csr_array
 Positions = NDArray[np.integer]
 
 _ANOMALY_WORDS = {"1", "1.0", "true", "t", "yes", "y", "fraud", "fraudulent", "illicit", "spam", "bot"}
@@ -135,4 +135,4 @@ def undirected(source: Positions, target: Positions, nodes: int) -> sparse.csr_a
 
 
 def dense(matrix: Matrix) -> NDArray[np.float32]:
-    return matrix.toarray() if isinstance(matrix, sparse.csr_array) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

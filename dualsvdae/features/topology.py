@@ -1,0 +1,121 @@
+"""Every question that the features and the model ask of the edges."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from dualsvdae.devices import free_bytes
+from dualsvdae.features.products import LinearMap, Product, edge_sum
+from dualsvdae.graph import Positions
+
+Values = TypeVar("Values", np.ndarray, sparse.csr_array)
+
+SAMPLE = 50_000  # nodes from which statistics are taken and training draws, so that neither grows with N
+RESTART, HOPS = 0.1, 10  # personalised PageRank
+
+
+class Topology:
+    """The rows of the adjacency that this process holds: all of them, unless a subclass shares them out.
+
+    Arrays of values have a row for each node held here; `nodes` are positions in the whole graph.
+    """
+
+    first = 0  # the position of the first node held here
+
+    def __init__(self, adjacency: sparse.csr_array, device: torch.device) -> None:
+        self.adjacency, self.device = adjacency, device
+        self.n_nodes: int = adjacency.shape[1]
+        self.degrees = np.diff(adjacency.indptr)
+
+    def lookup(self, values: Values, nodes: Positions) -> Values:
+        return values[nodes]
+
+    def linked(self, these: Positions, those: Positions) -> NDArray[np.bool_]:
+        """Whether each pair is an edge. Sorted questions keep the search in cache, whatever the degrees."""
+        keys = (these - self.first).astype(np.int64) * self.n_nodes + those
+        order = keys.argsort()
+        keys, answer = keys[order], np.zeros(len(keys), dtype=bool)
+        if len(self._edge_keys):
+            answer[order] = self._edge_keys.take(self._edge_keys.searchsorted(keys), mode="clip") == keys
+        return answer
+
+    def neighbour_sum(self, h: Tensor) -> Tensor:
+        """A h. A is symmetric, so the backward pass is the same product."""
+        return LinearMap.apply(h, self._sum, self._sum)
+
+    def agree(self, module: torch.nn.Module) -> None:
+        """Make the weights equal in every process."""
+
+    def release(self) -> None:
+        """Drop the lookup tables, which are as large as the graph."""
+        for name in "_edge_keys", "_sum":
+            vars(self).pop(name, None)
+
+    @cached_property
+    def sampled(self) -> Positions:
+        return np.sort(
+            np.random.default_rng(0).choice(self.n_nodes, min(SAMPLE, self.n_nodes), replace=False)
+        )
+
+    def sample(self, values: Values) -> Values:
+        return self.lookup(values, self.sampled)
+
+    def one_neighbour(self) -> Positions:
+        """A neighbour of each node, spread evenly over its list; an isolated node stands for itself."""
+        nodes = np.arange(len(self.degrees)) + self.first
+        has = self.degrees > 0
+        nodes[has] = self.adjacency.indices[self.adjacency.indptr[:-1][has] + nodes[has] % self.degrees[has]]
+        return nodes
+
+    def convolve(self, h: Tensor) -> Tensor:
+        """D^-½ (A + I) D^-½ h, the propagation of Eq. 2, where D counts each node's self-loop too."""
+        h = h * self._scale
+        return (self.neighbour_sum(h) + h) * self._scale
+
+    def neighbour_mean(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """0 for an isolated node."""
+        out = np.empty_like(values)
+        for part in self._column_chunks(values):
+            out[:, part] = self.neighbour_sum(torch.tensor(values[:, part], device=self.device)).cpu()
+        out /= np.maximum(self.degrees, 1).astype(np.float32)[:, None]
+        return out
+
+    def diffuse(self, values: NDArray[np.float32], checkpoint: Callable[[], None]) -> NDArray[np.float32]:
+        """Personalised PageRank: h ← (1 − α) convolve(h) + α x, run on D^-½ h to save passes over memory."""
+        out, step = np.empty_like(values), (1 - RESTART) * self._scale.square()
+        for part in self._column_chunks(values):
+            start = torch.tensor(values[:, part], device=self.device).mul_(self._scale)
+            h = start
+            for _ in range(HOPS):
+                checkpoint()
+                h = self.neighbour_sum(h).add_(h).mul_(step).add_(start, alpha=RESTART)
+            out[:, part] = h.div_(self._scale).cpu()
+        return out
+
+    def _column_chunks(self, values: np.ndarray) -> list[slice]:
+        """Columns propagate apart from each other, so a few at a time bound the working memory."""
+        width = int(np.clip(self._spare_bytes() // (32 * self.n_nodes), 1, 32))
+        return [slice(start, start + width) for start in range(0, values.shape[1], width)]
+
+    def _spare_bytes(self) -> int:
+        return free_bytes(self.device)
+
+    @cached_property
+    def _sum(self) -> Product:
+        return edge_sum(self.adjacency, self.device)
+
+    @cached_property
+    def _scale(self) -> Tensor:
+        return torch.tensor(self.degrees + 1, dtype=torch.float32, device=self.device).rsqrt()[:, None]
+
+    @cached_property
+    def _edge_keys(self) -> NDArray[np.int64]:
+        keys = np.repeat(np.arange(len(self.degrees), dtype=np.int64) * self.n_nodes, self.degrees)
+        keys += self.adjacency.indices
+        return keys

@@ -1,0 +1,60 @@
+"""The linear-time graph computations against their textbook forms."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import torch
+
+from dualsvdae.dgl_backend import has_dgl
+from dualsvdae.features import structure
+from dualsvdae.features.preparation import Preparation
+from dualsvdae.features.products import edge_sum, torch_product
+from dualsvdae.features.topology import HOPS, RESTART, Topology
+from tests.graphs import communities, make_graph
+from tests.oracle import Oracle
+
+CPU = torch.device("cpu")
+
+
+def triangles(graph):
+    preparation = Preparation(
+        features=graph.features, columns=(), topology=Topology(graph.adjacency, CPU), statistics={}
+    )
+    exact = nx.triangles(nx.from_scipy_sparse_array(graph.adjacency))
+    return structure.count_triangles(preparation, lambda node, u, v: np.ones(len(node)))[0], np.array(
+        list(exact.values())
+    )
+
+
+@pytest.mark.skipif(not has_dgl(), reason="needs DGL")
+def test_dgl_and_torch_pass_the_same_messages():
+    links, h = communities().adjacency[:120], torch.randn(300, 7, generator=torch.Generator().manual_seed(0))
+    assert "copy_u_sum" in edge_sum(links, CPU).func.__name__
+    torch.testing.assert_close(edge_sum(links, CPU)(h), torch_product(links, CPU)(h))
+
+
+@pytest.mark.parametrize("spare", [10**9, 30_000], ids=["at once", "three columns at a time"])
+def test_diffusion_is_personalised_pagerank(spare, monkeypatch):
+    monkeypatch.setattr(Topology, "_spare_bytes", lambda self: spare)
+    graph = communities()
+    step, h = Oracle(graph, graph.features, []).normalised.numpy(), graph.features
+    for _ in range(HOPS):
+        h = (1 - RESTART) * step @ h + RESTART * graph.features
+    np.testing.assert_allclose(
+        Topology(graph.adjacency, CPU).diffuse(graph.features, lambda: None), h, rtol=1e-4
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_triangles_are_exact_where_degrees_are_small(seed):
+    found, exact = triangles(communities(60, seed))
+    assert exact.any()
+    assert (found == exact).all()
+
+
+def test_sampled_triangles_are_close_where_degrees_are_large():
+    found, exact = triangles(
+        make_graph(*np.random.default_rng(0).integers(200, size=(2, 9000)), np.ones((200, 1)))
+    )
+    assert found.sum() == pytest.approx(exact.sum(), rel=0.02)
+    assert np.abs(found / exact - 1).max() < 0.25
