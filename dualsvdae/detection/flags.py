@@ -127,9 +127,10 @@ def tail_break(descending: Scores) -> int | None:
         return None
     gaps = -np.diff(np.log(excess))
     scaled = gaps * np.arange(1, len(excess))
-    if not scaled.any():
+    lower = scaled[len(scaled) // 2 :]  # a light tail's gaps are widest here, which errs on the safe side
+    if not lower.any():
         return None
-    typical = np.median(scaled[scaled > 0]) / math.log(2)
+    typical = np.median(lower[lower > 0]) / math.log(2)
     widest = int(scaled.argmax())
     # The largest of n such gaps passes log(n / 0.001) times their mean once in a thousand smooth tails.
     return widest + 1 if scaled[widest] > typical * math.log(len(scaled) / 0.001) else None
@@ -139,10 +140,13 @@ def _check_rate(rate: float, name: str, held_out: int) -> None:
     if not 0 < rate < 1:
         raise SettingsError(f"The {name} rate is {rate}; choose a share between 0 and 1, such as 0.05.")
     if held_out < calibration_needed(rate):
-        lowest = f"choose a rate of at least {math.ceil(1000 / (held_out + 1)) / 10:g} %, " if held_out else ""
+        lowest = (
+            f"choose a rate of at least {math.ceil(1000 / (held_out + 1)) / 10:g} %, " if held_out else ""
+        )
         raise SettingsError(
             f"A {name} rate of {100 * rate:g} % needs {calibration_needed(rate):,} known normal nodes held "
-            f"out from fitting, and there are {held_out:,}. Name more normal nodes, {lowest}or flag the top N."
+            f"out from fitting, and there are {held_out:,}. "
+            f"Name more normal nodes, {lowest}or flag the top N."
         )
 
 
