@@ -9,7 +9,7 @@ from scipy import sparse
 
 from dualsvdae.data import ids, limits
 from dualsvdae.data.columns import Entries, entries
-from dualsvdae.data.edge_rows import merged_edges, read_details, seems_directed
+from dualsvdae.data.edge_rows import Details, merged_edges, read_details, seems_directed
 from dualsvdae.data.keys import ROW
 from dualsvdae.data.layout import Layout
 from dualsvdae.data.matrices import compact, is_sparse
@@ -17,9 +17,9 @@ from dualsvdae.data.node_rows import merged_nodes, read_attributes, ready_matrix
 from dualsvdae.data.report import Report
 from dualsvdae.data.roles import Roles
 from dualsvdae.data.tables import listed
-from dualsvdae.data.transactions import distinct_pairs, summarise
+from dualsvdae.data.transactions import Figures, Pairs, distinct_pairs, summarise
 from dualsvdae.errors import GraphInputError
-from dualsvdae.graph import EdgeRows, Feature, Graph, Matrix, undirected
+from dualsvdae.graph import EdgeRows, Feature, Graph, Matrix, Positions, undirected
 
 
 def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
@@ -58,13 +58,10 @@ def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
     directed = main.declared.directed if roles.directed is None else roles.directed
     if directed is None:
         directed = not main.bare and seems_directed(source_name, pairs, details)
+    repeats = bool(report.repeated_rows) and not main.bare
+    summary = summarise_if_useful(source, target, nodes, directed, pairs, details, repeats)
     columns = attributes.entries
-    if directed or details.amount or details.time or (report.repeated_rows and not main.bare):
-        time = details.time[1] if details.time else None
-        summary = summarise(
-            source, target, nodes, directed=directed, pairs=pairs, amount=details.amount, time=time
-        )
-        columns += [entries(feature, values) for feature, values in summary.items()]
+    columns += [entries(feature, summary.pop(feature)) for feature in list(summary)]
     adjacency = undirected(pairs.low, pairs.high, nodes)
     del pairs
 
@@ -73,7 +70,7 @@ def assemble(layout: Layout, roles: Roles) -> tuple[Graph, Roles, Report]:
         for (table, _), rows in zip(layout.nodes, numbering.keys, strict=True)
         if table.matrix is not None
     ]
-    blocks.append(([one.feature for one in columns], _matrix(main.name, columns, nodes)))
+    blocks.append(([one.feature for one in columns], entries_matrix(main.name, columns, nodes)))
     features, matrix = _side_by_side(blocks)
     known |= {feature.name.casefold() for feature in features}
     if unknown := [name for name in roles.include + roles.exclude if name.strip().casefold() not in known]:
@@ -123,7 +120,23 @@ def count(graph: Graph, report: Report) -> None:
         report.label_counts = {str(label): int(size) for label, size in graph.labels.value_counts().items()}
 
 
-def _matrix(name: str, columns: list[Entries], nodes: int) -> Matrix:
+def summarise_if_useful(
+    source: Positions,
+    target: Positions,
+    nodes: int,
+    directed: bool,
+    pairs: Pairs,
+    details: Details,
+    repeats: bool,
+) -> dict[Feature, Figures]:
+    """Plain undirected edges say no more than the adjacency does."""
+    if not (directed or details.amount or details.time or repeats):
+        return {}
+    time = details.time[1] if details.time else None
+    return summarise(source, target, nodes, directed=directed, pairs=pairs, amount=details.amount, time=time)
+
+
+def entries_matrix(name: str, columns: list[Entries], nodes: int) -> Matrix:
     """Takes the entries out of `columns`, so that they and the matrix are not both held whole."""
     if is_sparse(sum(len(one.values) for one in columns), nodes, len(columns)):
         rows = [np.arange(nodes)[one.rows] if isinstance(one.rows, slice) else one.rows for one in columns]

@@ -46,15 +46,15 @@ def read_parquet(name: str, path: Path) -> list[Table]:
         limits.check(name, "rows", about.num_rows, limits.EDGES)
         unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         limits.check_memory(name, max(unpacked, 8 * about.num_rows * about.num_columns))
-        return [_from_arrow(name, file.read())]
+        return [from_arrow(name, file.read())]
 
 
 def read_feather(name: str, path: Path) -> list[Table]:
     with pa.OSFile(str(path)) as source:
-        return [_from_arrow(name, pa.ipc.open_file(source).read_all())]
+        return [from_arrow(name, pa.ipc.open_file(source).read_all())]
 
 
-def _from_arrow(name: str, data: pa.Table) -> Table:
+def from_arrow(name: str, data: pa.Table) -> Table:
     data.validate(full=True)
     return Table(name, settle(name, zip(data.column_names, data.columns, strict=True)))
 

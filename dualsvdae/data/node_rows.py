@@ -28,12 +28,14 @@ class Attributes:
     entries: list[Entries]
     label: str
     labels: pd.Categorical | None
+    plan: dict[str, tuple[Spelling, Encoding]]  # what was decided for each column, to apply to more rows
 
 
 class _Column(NamedTuple):
     shown: Any
     entries: list[Entries]
-    reason: str
+    spelling: Spelling
+    encoding: Encoding
     missing: int
     unparsed: int
     separates: bool
@@ -99,13 +101,15 @@ def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> A
             encoding = Encoding(reason=f"it all but gives the label {label!r} away")
         missing = int(np.isnan(values).sum()) if isinstance(values, np.ndarray) else values.null_count
         display = shown(spelling, values, cells)
-        return _Column(display, encode(encoding, values), encoding.reason, missing, unparsed, told == "maybe")
+        return _Column(
+            display, encode(encoding, values), spelling, encoding, missing, unparsed, told == "maybe"
+        )
 
     with ThreadPoolExecutor(pa.cpu_count() if nodes > 50_000 else 1) as pool:
         converted = dict(zip(spellings, pool.map(convert, spellings), strict=True))
     for name, column in converted.items():
-        if column.reason:
-            report.left_out[name] = column.reason
+        if column.encoding.reason:
+            report.left_out[name] = column.encoding.reason
         elif column.missing:
             report.filled[name] = column.missing
         if column.unparsed:
@@ -116,7 +120,8 @@ def read_attributes(table: Table, roles: Roles, report: Report, nodes: int) -> A
                 "worked out from the label."
             )
     frame = pd.DataFrame({name: x.shown for name, x in converted.items()}, pd.RangeIndex(nodes), copy=False)
-    return Attributes(frame, [one for x in converted.values() for one in x.entries], label, labels)
+    plan = {name: (x.spelling, x.encoding) for name, x in converted.items()}
+    return Attributes(frame, [one for x in converted.values() for one in x.entries], label, labels, plan)
 
 
 def _set_aside(

@@ -1,0 +1,3 @@
+from dualsvdae.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,87 @@
+"""Messages between the ranks of a job. Every rank must make the same calls in the same order."""
+
+import os
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TypeVar
+
+import numpy as np
+import torch
+import torch.distributed as dist
+
+from dualsvdae.errors import TrainingError
+from dualsvdae.graph import Positions
+
+T = TypeVar("T")
+
+
+@contextmanager
+def joined(device: torch.device) -> Iterator[None]:
+    """Join torchrun's job. Tables travel over gloo, and tensors on a GPU over NCCL."""
+    if device.type == "cuda":
+        torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+    dist.init_process_group(
+        backend,
+        os.environ.get("DUALSVDAE_RENDEZVOUS", "env://"),
+        timedelta(minutes=10),
+        int(os.environ["WORLD_SIZE"]),
+        int(os.environ["RANK"]),
+    )
+    try:
+        yield
+    except RuntimeError as error:
+        if not isinstance(error, dist.DistError) and "gloo" not in str(error).lower():
+            raise
+        raise TrainingError(
+            "Another rank stopped or could not be reached, so the job ends without a result. "
+            "See that rank's messages, then start the job again."
+        ) from error
+    finally:
+        dist.destroy_process_group()
+
+
+def exchange(parcels: Sequence[T]) -> list[T]:
+    """Send parcel r to rank r, and return what each rank sent here.
+
+    Like torch's own object collectives this pickles, so a job's ranks must trust their network.
+    """
+    here = dist.get_rank()
+    packed = [pickle.dumps(None if rank == here else one, protocol=5) for rank, one in enumerate(parcels)]
+    sent = torch.tensor([len(one) for one in packed])
+    dist.all_to_all_single(sizes := torch.empty_like(sent), sent)
+    outgoing = torch.frombuffer(bytearray().join(packed), dtype=torch.uint8)
+    del packed
+    incoming = torch.empty(int(sizes.sum()), dtype=torch.uint8)
+    dist.all_to_all_single(incoming, outgoing, sizes.tolist(), sent.tolist())
+    pieces = enumerate(incoming.split(sizes.tolist()))
+    return [parcels[here] if rank == here else pickle.loads(one.numpy().data) for rank, one in pieces]
+
+
+def gather(value: T) -> list[T]:
+    """Every rank's value, on every rank."""
+    return exchange([value] * dist.get_world_size())
+
+
+def even_bounds(total: int) -> Positions:
+    """Rank r holds the items from bounds[r] up to bounds[r + 1]."""
+    return np.arange(dist.get_world_size() + 1) * total // dist.get_world_size()
+
+
+def by_rank(owners: Positions) -> list[Positions]:
+    """For each rank, the places in `owners` that name it."""
+    return [np.flatnonzero(owners == rank) for rank in range(dist.get_world_size())]
+
+
+def owners_of(nodes: Positions, bounds: Positions) -> Positions:
+    return bounds.searchsorted(nodes, side="right") - 1
+
+
+def unshuffle(places: list[Positions]) -> Positions:
+    """The order that puts answers, joined rank by rank, back in the order of the questions."""
+    asked = np.concatenate(places)
+    order = np.empty_like(asked)
+    order[asked] = np.arange(len(asked))
+    return order
