@@ -17,6 +17,7 @@ STRUCTURAL_COLUMNS = tuple(
 )
 PAIRS_A_NODE = (6, 400)  # the fewest and the most pairs of a node's neighbours that are checked
 PAIRS_A_ROUND = 1_000_000
+CLOSER_SHARE, CLOSER_PAIRS = 0.02, 200
 
 
 def with_attributes(preparation: Preparation) -> Preparation:
@@ -33,28 +34,46 @@ def with_attributes(preparation: Preparation) -> Preparation:
 def count_triangles(preparation: Preparation, weight: PairWeight) -> NDArray[np.float32]:
     """Two rows: the linked pairs u, v of each node's neighbours, and the sum of weight(node, u, v).
 
-    Exact for a node with few pairs. Otherwise it is scaled up from pairs spread evenly over all of them,
-    which depend on nothing but the node's own list, so that every process would choose the same.
+    A large graph affords few pairs a node. Those show where the heavy triangles are, as a ring's members
+    are each other's neighbours, and the nodes there get a closer look.
     """
     topology = preparation.topology
-    indptr, indices = topology.adjacency.indptr, topology.adjacency.indices
-    degrees = topology.degrees.astype(np.int64)
-    pairs = degrees * (degrees - 1) // 2
     limit = int(np.clip(4 * PAIRS_A_ROUND // topology.n_nodes, *PAIRS_A_NODE))
-    checked, total = np.minimum(pairs, limit), np.zeros((2, len(degrees)))
-    rounds = topology.n_nodes * limit // PAIRS_A_ROUND + 1
-    for nodes in np.array_split(np.arange(len(degrees)), rounds):
+    nodes, degrees = np.arange(len(topology.degrees)), topology.degrees.astype(np.float32)
+    found = _estimate(preparation, weight, nodes, limit, topology.n_nodes)
+    if limit < CLOSER_PAIRS:
+        density = np.sqrt(found[1] / (degrees**2 + 1))
+        around = (topology.neighbour_mean(density[:, None])[:, 0] * degrees + density) / np.sqrt(degrees + 1)
+        closer = nodes[around > np.quantile(topology.sample(around), 1 - CLOSER_SHARE)]
+        found[:, closer] = _estimate(
+            preparation, weight, closer, CLOSER_PAIRS, CLOSER_SHARE * topology.n_nodes
+        )
+    return found
+
+
+def _estimate(
+    preparation: Preparation, weight: PairWeight, nodes: Positions, limit: int, in_all: float
+) -> NDArray[np.float32]:
+    """Exact for a node with at most `limit` pairs, and otherwise scaled up from that many.
+
+    The pairs depend only on the node's own list, and the rounds on `in_all`, the nodes of all processes.
+    """
+    topology, parts = preparation.topology, []
+    indptr, indices = topology.adjacency.indptr, topology.adjacency.indices
+    for some in np.array_split(nodes, int(in_all * limit) // PAIRS_A_ROUND + 1):
         preparation.checkpoint("Counting triangles")
-        node = np.repeat(nodes, checked[nodes])
-        turn = np.arange(len(node)) - np.repeat(checked[nodes].cumsum() - checked[nodes], checked[nodes])
+        degrees = topology.degrees[some].astype(np.int64)
+        pairs = degrees * (degrees - 1) // 2
+        checked = np.minimum(pairs, limit)
+        stride, row = pairs / np.maximum(checked, 1), np.repeat(np.arange(len(some)), checked)
+        turn = np.arange(len(row)) - (checked.cumsum() - checked)[row]
         # Pair p joins place p mod d of the list to the place 1 + p div d further on, which covers each once.
         # The golden ratio scatters the picks within their even strides.
-        scatter = (turn * 0.6180339887 + 0.5) % 1
-        pair = ((turn + scatter) * (pairs[node] / checked[node])).astype(np.int64)
-        ahead, place = np.divmod(pair, degrees[node])
-        first = indices[indptr[node] + place]
-        second = indices[indptr[node] + (place + ahead + 1) % degrees[node]]
+        scatter = (np.arange(limit) * 0.6180339887 + 0.5) % 1
+        ahead, place = np.divmod(((turn + scatter[turn]) * stride[row]).astype(np.int64), degrees[row])
+        start = indptr[some][row]
+        first, second = indices[start + place], indices[start + (place + ahead + 1) % degrees[row]]
         closed = topology.linked(first, second)
-        np.add.at(total[0], node[closed], 1.0)
-        np.add.at(total[1], node[closed], weight(node[closed], first[closed], second[closed]))
-    return (total * pairs / np.maximum(checked, 1)).astype(np.float32)
+        weights = weight(some[row := row[closed]], first[closed], second[closed])
+        parts.append(stride * [np.bincount(row, one, len(some)) for one in (None, weights)])
+    return np.hstack(parts).astype(np.float32)

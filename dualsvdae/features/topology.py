@@ -1,5 +1,6 @@
 """Every question that the features and the model ask of the edges."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import TypeVar
@@ -100,7 +101,10 @@ class Topology:
 
     def _column_chunks(self, values: np.ndarray) -> list[slice]:
         """Columns propagate apart from each other, so a few at a time bound the working memory."""
-        width = int(np.clip(self._spare_bytes() // (32 * self.n_nodes), 1, 32))
+        widest = int(np.clip(self._spare_bytes() // (20 * self.n_nodes), 1, 64))
+        width = math.ceil(
+            values.shape[1] / math.ceil(values.shape[1] / widest)
+        )  # a narrow pass is no cheaper
         return [slice(start, start + width) for start in range(0, values.shape[1], width)]
 
     def _spare_bytes(self) -> int:

@@ -33,7 +33,7 @@ def test_dgl_and_torch_pass_the_same_messages():
     torch.testing.assert_close(edge_sum(links, CPU)(h), torch_product(links, CPU)(h))
 
 
-@pytest.mark.parametrize("spare", [10**9, 30_000], ids=["at once", "three columns at a time"])
+@pytest.mark.parametrize("spare", [10**9, 20_000], ids=["at once", "three columns at a time"])
 def test_diffusion_is_personalised_pagerank(spare, monkeypatch):
     monkeypatch.setattr(Topology, "_spare_bytes", lambda self: spare)
     graph = communities()
@@ -50,6 +50,13 @@ def test_triangles_are_exact_where_degrees_are_small(seed):
     found, exact = triangles(communities(60, seed))
     assert exact.any()
     assert (found == exact).all()
+
+
+def test_on_a_large_graph_a_ring_is_counted_closely_although_few_pairs_are_checked(monkeypatch):
+    monkeypatch.setattr(structure, "PAIRS_A_ROUND", 5_000)
+    ends = np.c_[np.random.default_rng(0).integers(5000, size=(2, 25_000)), np.triu_indices(12, 1)]
+    found, exact = triangles(make_graph(*ends, np.ones((5000, 1))))
+    np.testing.assert_allclose(found[:12], exact[:12], rtol=0.2)
 
 
 def test_sampled_triangles_are_close_where_degrees_are_large():
