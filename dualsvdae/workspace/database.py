@@ -30,6 +30,9 @@ _SCHEMA = (
 def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
     """All or nothing. Writers wait for each other, across threads and processes. Reading creates no file."""
     try:
+        # A new, empty list would make every saved run look like the leftover of a killed save.
+        if any(path.parent.glob("runs/*")) and not (path.exists() and path.stat().st_size):
+            raise _damaged(path, "it is missing or empty")
         if write:
             path.parent.mkdir(parents=True, exist_ok=True)
         place = path if write or path.exists() else ":memory:"
@@ -64,8 +67,12 @@ def _explain(path: Path, error: Exception) -> StorageError:
     if code == sqlite3.SQLITE_BUSY:
         return StorageError(f"Another program has held {path} for {WAIT_SECONDS} s. Close it, and try again.")
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-        return StorageError(
-            f"The list of saved runs, {path}, is damaged ({error}). Restore it from a backup, or move the "
-            f"folder {path.parent} away to start afresh."
-        )
+        return _damaged(path, error)
     return unwritable(path.parent, error)
+
+
+def _damaged(path: Path, cause: object) -> StorageError:
+    return StorageError(
+        f"The list of saved runs, {path}, is damaged ({cause}). Restore it from a backup, or move the "
+        f"folder {path.parent} away to start afresh."
+    )

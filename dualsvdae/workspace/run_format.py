@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from dualsvdae.detection.result import Result
     from dualsvdae.model.preset import Known
 
-PER_NODE = ("scores", "structure_distance", "attribute_distance")
+PER_NODE = ("score", "structure_distance", "attribute_distance")
+
+
+def to_json(values: dict[str, Any]) -> str:
+    return json.dumps(values, default=lambda number: number.item())  # settings may be NumPy numbers
 
 
 def write_scores_part(folder: Path, number: int, *per_node: np.ndarray) -> None:
@@ -45,7 +49,7 @@ def write_model(folder: Path, model: Model, known: Known, notes: tuple[str, ...]
         "history": [asdict(step) for step in model.history],
         "notes": notes,
     }
-    (folder / "model.json").write_text(json.dumps(description))
+    (folder / "model.json").write_text(to_json(description))
 
 
 def read_result(folder: Path, graph: Graph, settings: Settings) -> Result:

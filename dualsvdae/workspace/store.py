@@ -24,7 +24,7 @@ from dualsvdae.workspace.database import transaction
 from dualsvdae.workspace.draft import Draft
 from dualsvdae.workspace.graph_format import GraphPart, graph_key, read_graph
 from dualsvdae.workspace.parts import checksum
-from dualsvdae.workspace.run_format import read_result, write_model
+from dualsvdae.workspace.run_format import read_result, to_json, write_model
 from dualsvdae.workspace.verdicts import Verdicts
 
 if TYPE_CHECKING:
@@ -160,7 +160,7 @@ class Store:
                 "graph_key": graph_of.graph_key if graph_of else graph_key(draft.graph),
                 "graph_name": graph_name,
                 "nodes": nodes,
-                "settings": _to_json(asdict(model.settings)),
+                "settings": to_json(asdict(model.settings)),
                 "normal_class": normal_class,
                 "rule": _encode_rule(rule),
                 "graph_checksum": (
@@ -217,11 +217,6 @@ class Store:
 
     def _sweep(self) -> None:
         """Remove the folders that no run uses. A commit moves its folders in under the same lock."""
-        if not self._database.exists() and any(self.folder.glob("runs/*")):
-            raise StorageError(
-                f"The list of saved runs, {self._database}, is missing. Restore it from a backup, or move "
-                f"the folder {self.folder} away to start afresh."
-            )
         with transaction(self._database, write=True) as database:
             used = {name for row in database.execute("SELECT id, graph_checksum FROM runs") for name in row}
             for folder in *self.folder.glob("runs/*"), *self.folder.glob("graphs/*"):
@@ -259,11 +254,7 @@ def _unused_name(database: sqlite3.Connection, graph_name: str) -> str:
 
 
 def _encode_rule(rule: Rule | None) -> str | None:
-    return rule and _to_json({"rule": type(rule).__name__, **asdict(rule)})
-
-
-def _to_json(values: dict[str, object]) -> str:
-    return json.dumps(values, default=lambda number: number.item())  # settings may be NumPy numbers
+    return None if rule is None else to_json({"rule": type(rule).__name__, **asdict(rule)})
 
 
 def _move(folder: Path, place: Path) -> None:
