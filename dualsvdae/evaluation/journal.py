@@ -1,4 +1,4 @@
-"""Results on disk as they come, a line of JSON each, so that an interrupted benchmark goes on where it was."""
+"""Results on disk as they come, a line of JSON each, so that an interrupted benchmark can resume."""
 
 import json
 import platform

@@ -63,6 +63,15 @@ class Method:
     grid: Mapping[str, list[Any]] = field(default_factory=dict)  # without validation, the first of each
     validates: bool = True  # whether it may use validation nodes, where there are some
 
+    @property
+    def cost(self) -> float:
+        """Roughly the seconds that a fit takes on a graph of Cora's size."""
+        if not isinstance(self.detector, DualSVDAE):
+            return 0.8 if self.detector.get_params().get("walks") else 0.1
+        settings = self.detector.settings
+        each = 0.003 if settings.preset == "default" else 0.006
+        return each * settings.epochs * len(ParameterGrid(dict(self.grid)))
+
     def varied(self, name: str, **changes: Any) -> Self:
         return replace(self, name=name, detector=clone(self.detector).set_params(**changes))
 
@@ -139,8 +148,8 @@ def ablations(full: Method) -> list[Method]:
 
 
 def _network(name: str, kind: type[DualSVDAE], **grid: list[Any]) -> Method:
-    plain = {"mu_a": 0.5, "mu_s": 0.5, "beta": 0, "epochs": 100, "learning_rate": 2e-3, "held_out": 0}
-    return Method(name, kind(preset="paper", **plain), grid)
+    detector = kind(preset="paper", mu_a=0.5, mu_s=0.5, beta=0, epochs=100, learning_rate=2e-3, held_out=0)
+    return Method(name, detector, grid)
 
 
 _NU = [0.9, 0.1]
@@ -157,10 +166,11 @@ BASELINES = (
     DEEPWALK_SVM,
     _network("Deep-SVDD (Attr)", neural.AttributeSVDD, mu_s=_NU, epochs=[150]),
     _network("Deep-SVDD (Stru)", neural.StructureSVDD, mu_s=_NU, epochs=[150]),
-    _network("GAE", neural.ReconstructionError),
-    _network("Dominant", neural.ReconstructionError, beta=[0.5, 0.9]),
+    _network("GAE", neural.GAE),
+    _network("Dominant", neural.Dominant, beta=[0.5, 0.9]),
     OC_GCN,
-    _network("OC-SAGE", neural.OneClassSAGE, mu_s=_NU, epochs=[150]),
+    # On Cora's validation nodes it needed longer, larger steps than the others, and nearly always took 0.9.
+    _network("OC-SAGE", neural.OneClassSAGE, mu_s=[0.9], epochs=[300], learning_rate=[5e-3]),
     FOREST,
     NO_TRAINING,
 )

@@ -13,6 +13,7 @@ import torch
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from dualsvdae.detection.detector import DualSVDAE
 from dualsvdae.features.preparation import Preparation
@@ -35,16 +36,28 @@ class OneSphere(Network):
         return self.structure_sphere.loss(squared), Sides(squared, squared)
 
 
-class Autoencoder(Network):
-    """Loss and score are both (1 − β) ‖a − â‖ + β ‖x − x̂‖, as in Dominant. At β = 0 this is GAE."""
+class LinkDecoder(Network):
+    """Loss and score are the cross-entropy of a node's row of Â, with links and other pairs weighed alike."""
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Sides]:
+        z, pairs = self.structure_encoder(*batch.structure), batch.pairs
+        rows = z.index_select(0, batch.rows)
+        others = softplus(rows @ z.index_select(0, pairs.columns).T).mean(dim=1)
+        links = softplus(-(rows.index_select(0, pairs.owner) * z.index_select(0, pairs.neighbour)).sum(dim=1))
+        degrees = pairs.owner.bincount(minlength=len(rows))
+        errors = others.index_add(0, pairs.owner, links / degrees[pairs.owner])
+        return errors.mean(), Sides(errors, errors)
+
+
+class TwoDecoders(Network):
+    """Loss and score are (1 − β) ‖a − â‖ + β ‖x − x̂‖, where x̂ comes from one more graph convolution."""
 
     def forward(self, batch: Batch) -> tuple[Tensor, Sides]:
         x, convolve = batch.structure
         z = self.structure_encoder(x, convolve)
-        structure = attribute = len(z) * structure_error(z.index_select(0, batch.rows), z, batch.pairs)
-        if self.settings.beta:  # the attribute decoder is one more graph convolution
-            mixed, width = convolve(z).index_select(0, batch.rows), len(self.attribute_decoder.last.bias)
-            attribute = width * attribute_error(self.attribute_decoder, mixed, batch.target)
+        structure = len(z) * structure_error(z.index_select(0, batch.rows), z, batch.pairs)
+        mixed, width = convolve(z).index_select(0, batch.rows), len(self.attribute_decoder.last.bias)
+        attribute = width * attribute_error(self.attribute_decoder, mixed, batch.target)
         errors = Sides(*(squared.clamp(min=1e-12).sqrt() for squared in (structure, attribute)))
         return self.weigh(errors).mean(), errors
 
@@ -64,7 +77,7 @@ class SAGE(nn.Module):
         return z
 
 
-class GraphSphere(PaperPreset):
+class OneEncoder(PaperPreset):
     encoder_type: type[GCN | SAGE] = GCN
     network_type: type[Network] = OneSphere
 
@@ -99,7 +112,7 @@ class GraphSphere(PaperPreset):
         return Sides(*(side.cpu() for side in network(batch)[1]))
 
 
-class SageSphere(GraphSphere):
+class SageEncoder(OneEncoder):
     encoder_type = SAGE
 
     def inputs(self, nodes: Positions) -> tuple[tuple[Any, ...], Tensor]:
@@ -107,14 +120,14 @@ class SageSphere(GraphSphere):
         return (self.x, lambda h: self.topology.neighbour_sum(h) / degrees), self.tensor(nodes).long()
 
 
-class AttributeSphere(GraphSphere):
+class AttributeEncoder(OneEncoder):
     """A GCN that propagates nothing is the MLP without bias that Deep SVDD asks for."""
 
     def inputs(self, nodes: Positions) -> tuple[tuple[Any, ...], Tensor]:
         return (self.rows(nodes), nn.Identity()), torch.arange(len(nodes), device=self.device)
 
 
-class AdjacencySphere(AttributeSphere):
+class AdjacencyEncoder(AttributeEncoder):
     """A node's features are its sparse row of A + I, scaled to sum 1."""
 
     def __init__(self, preparation: Preparation) -> None:
@@ -124,8 +137,12 @@ class AdjacencySphere(AttributeSphere):
         self.x = self.rows(np.arange(self.topology.n_nodes))
 
 
-class GraphAutoencoder(GraphSphere):
-    network_type = Autoencoder
+class GraphAutoencoder(OneEncoder):
+    network_type = LinkDecoder
+
+
+class DualAutoencoder(OneEncoder):
+    network_type = TwoDecoders
 
 
 class WholeGraphAutoencoder(GraphAutoencoder):
@@ -134,25 +151,31 @@ class WholeGraphAutoencoder(GraphAutoencoder):
 
 
 class AttributeSVDD(DualSVDAE):
-    preset_type = AttributeSphere
+    preset_type = AttributeEncoder
 
 
 class StructureSVDD(DualSVDAE):
-    preset_type = AdjacencySphere
+    preset_type = AdjacencyEncoder
 
 
 class OneClassGCN(DualSVDAE):
     """Wang et al. 2021, as is OneClassSAGE."""
 
-    preset_type = GraphSphere
+    preset_type = OneEncoder
 
 
 class OneClassSAGE(DualSVDAE):
-    preset_type = SageSphere
+    preset_type = SageEncoder
 
 
-class ReconstructionError(DualSVDAE):
-    """GAE (Kipf and Welling 2016) at beta=0, and Dominant (Ding et al. 2019) above it."""
+class Dominant(DualSVDAE):
+    """Ding et al. 2019."""
+
+    preset_type = DualAutoencoder
+
+
+class GAE(DualSVDAE):
+    """Kipf and Welling 2016."""
 
     preset_type = GraphAutoencoder
 

@@ -130,10 +130,19 @@ class NoTraining(Shallow):
         if not len(normal):
             self.vectors_ = inputs.signals[:, : len(SIGNALS)]
             return self.vectors_.clip(min=0).sum(axis=1)
-        x = self.vectors_ = inputs.diffused
-        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(x[normal[:SAMPLE]].T, bias=True)))
-        whiten, centre = axes / np.sqrt(variances + variances.mean() + 1e-9), x[normal].mean(axis=0)
-        return _in_chunks(lambda rows: np.square((rows - centre) @ whiten).sum(axis=1), x, preparation)
+        self.vectors_ = inputs.diffused
+        structure, attribute = (
+            _whitened_distance(x, normal, preparation) for x in (inputs.diffused, inputs.content)
+        )
+        return 0.7 * structure + 0.3 * attribute
+
+
+def _whitened_distance(x: np.ndarray, normal: Positions, preparation: Preparation) -> np.ndarray:
+    """1 − cosine to the normal nodes' mean, once the covariance of all nodes, with a ridge, is undone."""
+    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(preparation.topology.sample(x).T)))
+    whiten = axes / np.sqrt(variances + variances.mean() + 1e-9)
+    centre = normalize(x[normal].mean(axis=0, keepdims=True) @ whiten)[0]
+    return _in_chunks(lambda rows: 1 - normalize(rows @ whiten) @ centre, x, preparation)
 
 
 def _in_chunks(score: Callable[[Matrix], np.ndarray], x: Matrix, preparation: Preparation) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What a method is told, kept apart from the labels that it is tested on."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,9 @@ Truth = NDArray[np.int8]  # as from `Graph.truth`: 1 anomalous, 0 normal, -1 unk
 TRAINING, VALIDATION = 0.6, 0.15  # Section 5.1; the rest is for testing
 FEWEST_NORMAL, FEWEST_ANOMALOUS = 10, 3
 
-_nobody = partial(np.empty, 0, np.int64)
+
+def _nobody() -> Positions:
+    return np.empty(0, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +62,6 @@ def _shuffled(truth: Truth, seed: int, fewest_normal: int, fewest_odd: int) -> t
     if len(normal) < fewest_normal or len(anomalous) < fewest_odd:
         raise SettingsError(
             f"The labels mark {len(normal):,} nodes as normal and {len(anomalous):,} as anomalous, and this "
-            f"comparison needs {fewest_normal:,} and {fewest_odd:,}. Choose another normal class, or label more."
+            f"comparison needs {fewest_normal:,} and {fewest_odd:,}. Choose another class, or label more."
         )
     return normal, anomalous

@@ -8,7 +8,7 @@ MISSING = "–"
 
 
 def by_seed(rows: pd.DataFrame, figure: str) -> pd.Series:
-    """The mean over the classes for each seed. Empty if any trial lacks the figure: no mean hides a failure."""
+    """The mean over the classes for each seed. Empty if a trial lacks the figure, so none is hidden."""
     if figure not in rows or rows[figure].isna().any():
         return pd.Series(dtype=float)
     return rows.groupby("seed")[figure].mean()
