@@ -116,7 +116,7 @@ def investigate(tab: Tab) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sources", nargs="*", default=["demo"], help="a built-in graph's name, or files")
+    parser.add_argument("sources", nargs="*", default=["demo"], help="a built-in name or files; 1,000+ nodes")
     parser.add_argument("--demo-nodes", type=int, help="upload a demo network of this size, as two CSV files")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:

@@ -164,6 +164,8 @@ def _paged(noun: str, rows: int, chosen: int | None, draw: Callable[[slice, int 
 def _pick(rows: pd.DataFrame, key: str, chosen: int | None, on_pick: Callable[[int], None]) -> None:
     columns: dict[str, Any] = {name: st.column_config.Column(width=width) for name, width in _WIDTHS.items()}
     columns["score"] = st.column_config.NumberColumn(width=_WIDTHS["score"], format="%.3g")
+    if "node" in rows:  # long names must not push the verdict out of sight
+        columns["node"] = st.column_config.Column(width=min(20 + 8 * int(rows["node"].str.len().max()), 200))
     pick_from_table(rows, key, chosen, on_pick, column_config=columns)
 
 
