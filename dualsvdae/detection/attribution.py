@@ -20,6 +20,7 @@ class Attribution:
 
     columns: Floats  # (n, D)
     signals: dict[str, Floats]  # (n,) each; "neighbourhood" is what the structure encoder has learned
+    leading: Positions | None = None  # (n,) the column that adds most to "neighbourhood"
 
 
 def attribute_default(preset: DefaultPreset, network: Network, nodes: Positions, rows: Matrix) -> Attribution:
@@ -41,11 +42,17 @@ def attribute_default(preset: DefaultPreset, network: Network, nodes: Positions,
         extra = weight * (parts - 0.9 * usual_parts.median(dim=0).values).relu().cpu().numpy()
         x = preset.tensor(x).requires_grad_()
         gradient = torch.autograd.grad(-module.learned(x)[:, 0].sum(), x)[0].cpu().numpy()
-        effect = gradient * x.detach().cpu().numpy()
+        effect = gradient * (values := x.detach().cpu().numpy())
         split = _shares(np.c_[effect[:, :width].sum(axis=1), effect[:, width : width + FIXED]]) * extra[:, :1]
         signals += extra[:, 1:] + split[:, 1:]
         if side == "structure":
             neighbourhood = split[:, 0]
+            pairs = zip(
+                encoder.to_columns(gradient[:, :width]), encoder.to_columns(values[:, :width]), strict=True
+            )
+            leading = np.r_[encoder.numbers, encoder.words][
+                np.hstack([a * b for a, b in pairs]).argmax(axis=1)
+            ]
         else:
             on_numbers, on_words = encoder.to_columns(gradient[:, :width])
             columns[:, encoder.numbers] = on_numbers * z
@@ -54,7 +61,7 @@ def attribute_default(preset: DefaultPreset, network: Network, nodes: Positions,
     named = dict(zip(SIGNALS, signals.T, strict=True))
     for name, (which, squares) in encoder.deviations(z).items():
         columns[:, which] += _shares(squares**2) * named.pop(name)[:, None]
-    return Attribution(columns, {**named, "neighbourhood": neighbourhood})
+    return Attribution(columns, {**named, "neighbourhood": neighbourhood}, leading)
 
 
 def attribute_paper(

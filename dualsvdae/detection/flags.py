@@ -11,6 +11,9 @@ from dualsvdae.graph import Positions
 
 Scores = NDArray[np.floating]
 
+KINDS = ("attribute", "combined", "structure")
+KIND_SHARES = (0.25, 0.75)  # the structure sphere's shares of a score that part them
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:

@@ -68,7 +68,14 @@ class Reasoner:
                 by_edges = columns[cause].from_edges and isinstance(self.preset, DefaultPreset)
                 return Reason(columns[cause].name, text, share, "structure" if by_edges else "attribute")
             name = signals[cause - len(columns)]
-            text = self._signal_text(name, {fact: found[row] for fact, found in facts.items()})
+            if name == "neighbourhood" and parts.leading is not None and facts[name][row]:
+                at = parts.leading.item(row)
+                text = (
+                    f"its part of the graph stands out, most in {columns[at].name}: its neighbours "
+                    f"{self.wording.average(at, means.item(row, at))}; usually {self.wording.usual(at)}"
+                )
+            else:
+                text = self._signal_text(name, {fact: found[row] for fact, found in facts.items()})
             return Reason(name, text, share, SIGNALS[name].side if name in SIGNALS else "structure")
 
         return [
@@ -86,7 +93,7 @@ class Reasoner:
         degree = int(facts["neighbourhood"])
         neighbours = f"{degree:,} neighbour{'s' * (degree != 1)}"
         opening = {
-            "neighbourhood": "its part of the graph is unlike that of normal nodes: neighbours",
+            "neighbourhood": "its place in the graph stands out: neighbours",
             "strangers": f"unlike its {neighbours}: similarity",
             "ring": f"its {neighbours} are unlike each other, yet linked: triangles",
             "words": "large word counts: their length",

@@ -13,6 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from dualsvdae.detection.columns import aligned_features, describe_unused
 from dualsvdae.detection.fitted import Fit, Model
 from dualsvdae.detection.flags import (
+    KIND_SHARES,
+    KINDS,
     FalseAlarmRate,
     Flags,
     Ranking,
@@ -32,7 +34,6 @@ from dualsvdae.model.preset import Known, Preset
 from dualsvdae.model.training import Progress
 from dualsvdae.settings import Settings
 
-KINDS = ("attribute", "combined", "structure")
 EXPLAINED = 10_000  # the table gives reasons for this many of the highest ranks, and for every flagged node
 
 Floats = NDArray[np.float32]
@@ -166,7 +167,7 @@ class Result:
 
     def kinds(self, nodes: ArrayLike) -> pd.Categorical:
         """The sphere that has over three quarters of it ("structure", "attribute"), else "combined"."""
-        return pd.Categorical.from_codes(np.digitize(self.structure_share(nodes), [0.25, 0.75]), KINDS)
+        return pd.Categorical.from_codes(np.digitize(self.structure_share(nodes), KIND_SHARES), KINDS)
 
     def warm(self) -> tuple[Preset, Network]:
         """The model's inputs and network. A reopened run makes them again, once, which takes a while."""

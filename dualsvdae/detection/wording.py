@@ -11,8 +11,10 @@ from dualsvdae.graph import Feature, Matrix, Positions, dense
 
 
 def number(value: float) -> str:
-    """Three significant digits, or all the whole ones, with thousands separated."""
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value + 0.0:.3g}"
+    """Three significant digits, or all the whole ones as far as a float32 holds them."""
+    if 1e7 <= abs(value) < 1e12:
+        return f"{value / 1e6:,.1f} million"
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value + 0.0:.3g}"
 
 
 def percent(share: float) -> str:
@@ -22,7 +24,7 @@ def percent(share: float) -> str:
 def usual_range(sample: np.ndarray, kind: str = "number") -> str:
     """Where nine in ten nodes lie."""
     low, high = (_value(kind, end) for end in np.quantile(sample, [0.05, 0.95], method="nearest").tolist())
-    return low if low == high else f"{low} to {high}" if "-" in low + high else f"{low}–{high}"
+    return low if low == high else f"{low} to {high}" if {"-", " "} & set(low + high) else f"{low}–{high}"
 
 
 class Wording:

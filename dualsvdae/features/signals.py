@@ -22,7 +22,7 @@ class Signal(NamedTuple):
 # Higher is odder for each.
 SIGNALS = {
     "values": Signal("attribute"),  # how extreme the node's own numbers are
-    "words": Signal("attribute"),  # the length of its row of word counts
+    "words": Signal("attribute", 1, 0.2),  # the length of its row of word counts, over the mean length
     "misfit": Signal("attribute"),  # how badly one of its numbers goes with the others
     "activity": Signal("structure"),  # how extreme the numbers that sum up its edges are
     "strangers": Signal("structure", 1.5, 0.02),  # how unlike its neighbours it is
@@ -65,6 +65,8 @@ def prepare(preparation: Preparation) -> Inputs:
     similarity[degrees == 0] = learn("similarity", lambda: np.median(topology.sample(similarity)))
     triangles, unlike = _unlike_triangles(preparation, profile)
     del profile
+    lengths = raw["words"]
+    raw["words"] = lengths / learn("mean_length", lambda: topology.sample(lengths).mean() + np.float32(1e-30))
     raw["strangers"] = -similarity
     raw["ring"] = np.sqrt(unlike / np.maximum(degrees, 1) / (degrees + 3) ** 0.9)  # nearly a share of pairs
     signals = np.stack([*raw.values(), np.log1p(degrees)], axis=1)
@@ -78,7 +80,7 @@ def prepare(preparation: Preparation) -> Inputs:
         content=content,
         diffused=unit_rows(diffused),
         signals=(signals - middle) / spread,
-        facts={"words": raw["words"], "strangers": similarity, "ring": triangles},
+        facts={"words": lengths, "strangers": similarity, "ring": triangles},
     )
 
 

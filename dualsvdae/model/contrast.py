@@ -45,7 +45,7 @@ def contrast(
     return Contrast(
         directions=[odd - usual for odd, (usual, _) in zip(from_anomalous, from_normal, strict=True)],
         trust=float(trust),
-        pull=_mix((normal, 1), (ordinary, typical / 2 if normal.any() else 1), (cleared, 0.25)),
+        pull=_mix((normal, 1), (ordinary, typical / 2 if normal.any() else 1), (cleared, 0.75)),
         push=_mix((suspects, trust), (unlabelled, 1 - typical), (anomalous, 10)),
         noise=NOISE * caution * (0.5 if anomalous.any() or cleared.any() else 1),
     )
@@ -54,7 +54,7 @@ def contrast(
 def discriminant(x: Floats, everyone: Mask, group: Mask, ridge: float) -> tuple[np.ndarray, float]:
     """Fisher's direction from everyone to the group, and the squared whitened distance between their means.
 
-    The distance counts only beyond what a random group of that size would show (its mean plus two
+    The distance counts only beyond what a random group of that size would show (its mean plus four
     deviations). The direction has unit variance, and fades to nothing as the distance nears chance.
     """
     if not group.any():
@@ -64,7 +64,7 @@ def discriminant(x: Floats, everyone: Mask, group: Mask, ridge: float) -> tuple[
     gap = x[group].mean(axis=0) - x[everyone].mean(axis=0)
     direction, by_chance = inverse @ gap, inverse @ covariance * (1 / group.sum() - 1 / everyone.sum())
     distance = direction @ gap
-    beyond = distance - abs(np.trace(by_chance)) - 2 * np.sqrt(2 * np.trace(by_chance @ by_chance))
+    beyond = distance - abs(np.trace(by_chance)) - 4 * np.sqrt(2 * np.trace(by_chance @ by_chance))
     if beyond < 1e-9:
         return np.zeros(x.shape[1]), 0.0
     return direction / np.sqrt(direction @ covariance @ direction + 1e-12) * min(

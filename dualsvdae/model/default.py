@@ -21,7 +21,7 @@ from dualsvdae.settings import Settings
 BATCH, COLUMNS, HIDDEN = 256, 64, 64
 FIXED = len(SIGNALS)  # the coordinates of an embedding that carry the signals
 LEARNED = EMBEDDING - FIXED
-GAIN = {"structure": 0.15 / 0.7, "attribute": 0.15 / 0.3}  # squared; at β = 0.3 both sides weigh alike
+GAIN = {"structure": 0.15 / 0.75, "attribute": 0.15 / 0.25}  # squared; at β = 0.25 both sides weigh alike
 
 
 class SignalEncoder(nn.Module):

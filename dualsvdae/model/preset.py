@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -22,6 +23,7 @@ class Known:
     held_out: Positions  # the rest of that sample, kept for calibration
     anomalous: Positions
     cleared: Positions  # normal, but picked because they looked odd, so no fair sample
+    judged: Positions = field(default_factory=lambda: np.empty(0, np.int64))  # labelled by a verdict
 
 
 class Preset(ABC):

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -115,8 +115,7 @@ def _cells(graph: Graph, column: str) -> pd.Series:
     if own is not None and (index is None or own.dtype.kind in "iufM" or graph.columns[index].kind == "flag"):
         return own
     assert index is not None
-    features: Any = graph.features  # dense or sparse
-    values = pd.Series(dense(features[:, [index]]).ravel())
+    values = pd.Series(dense(graph.features[:, [index]]).ravel())
     if own is not None:
         values = values.where(own.notna().to_numpy())  # a filled cell is not the user's value
     return pd.to_datetime(values, unit="D") if graph.columns[index].kind == "date" else values

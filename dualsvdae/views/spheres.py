@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import plotly.graph_objects as go
 
-from dualsvdae.detection.flags import Flags
+from dualsvdae.detection.flags import KIND_SHARES, Flags
 from dualsvdae.graph import Positions
 from dualsvdae.views import scatter
 from dualsvdae.views.scatter import Points
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from dualsvdae.detection.result import Result
 
 SIDES = ("structure", "attribute")
-KIND_SHARES = (0.25, 0.75)  # the structure sphere's share where one kind of anomaly gives way to the next
 BINS = 50
 _TINY = 1e-12
 

@@ -133,6 +133,7 @@ def test_verdicts_move_their_like_and_never_calibrate(demo):
     unjudged = before.graph.positions(ringed[12:])
     assert after.ranks[unjudged].mean() > before.ranks[unjudged].mean() + 5
     assert after.p_values is None
+    assert len(feedback.learn(after, anomalous=others[:2]).anomalous) == 2  # the other verdicts were undone
     moved = feedback.movers(before, after)
     assert (moved["rank now"] == after.ranks[moved.index]).all()
     assert not moved["node"].isin(ringed[:12] + others[:12]).any()
