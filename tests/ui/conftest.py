@@ -5,15 +5,13 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import CHROMIUM, PATIENCE, Server, Tab, chromium
+from benchmarks.browser import PATIENCE, Server, Tab, chromium
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="session")
 def browser():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium on PATH")
     with chromium() as launched:
         yield launched
 
