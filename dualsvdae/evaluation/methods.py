@@ -70,7 +70,7 @@ class Method:
             return 0.8 if self.detector.get_params().get("walks") else 0.1
         settings = self.detector.settings
         each = 0.003 if settings.preset == "default" else 0.006
-        return each * settings.epochs * len(ParameterGrid(dict(self.grid)))
+        return each * sum(choice.get("epochs", settings.epochs) for choice in ParameterGrid(dict(self.grid)))
 
     def varied(self, name: str, **changes: Any) -> Self:
         return replace(self, name=name, detector=clone(self.detector).set_params(**changes))

@@ -18,6 +18,7 @@ from dualsvdae.settings import PUBLISHED
 
 BETAS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 SWEEP_SEEDS = 1
+MOST_EPOCHS = 500  # the paper trains for 2,000 or more; validation nearly always stops a fit long before
 
 Choice = Callable[[Method], Sequence[Method]]  # from the full model with a graph's published settings
 
@@ -63,16 +64,20 @@ def maps(journal: Journal, scope: Scope) -> pd.DataFrame:
             partial(_map, graph, normal_class, method),
         )
         for graph in scope.graphs_among(["cora"])
-        for method in (methods.DEEPWALK_SVM, methods.OC_GCN, methods.paper(**PUBLISHED[graph]))
+        for method in (methods.DEEPWALK_SVM, methods.OC_GCN, _full(graph))
         for normal_class in classes_of(graph)
     ]
     return journal.run("figures", trials)
 
 
+def _full(graph: str) -> Method:
+    return methods.paper(**PUBLISHED[graph], epochs=MOST_EPOCHS)
+
+
 def _run(journal: Journal, title: str, scope: Scope, choose: Choice) -> pd.DataFrame:
     trials = []
     for graph in scope.graphs_among(GRAPHS):
-        chosen = scope.methods_among(choose(methods.paper(**PUBLISHED[graph])))
+        chosen = scope.methods_among(choose(_full(graph)))
         trials += trials_on(graph, PROTOCOL, chosen, scope.seeds)
     return journal.run(title, trials)
 

@@ -79,7 +79,7 @@ def test_table_3_on_cora_sets_measured_beside_published_and_records_how(run, sha
 def test_ablations_and_the_four_figures(run, communities, monkeypatch, tmp_path):
     for module in trials, reproduction:
         monkeypatch.setattr(module, "load", lambda name: communities)
-    monkeypatch.setattr(methods, "paper", partial(methods.paper, epochs=2))
+    monkeypatch.setattr(reproduction, "MOST_EPOCHS", 2)
     monkeypatch.setattr(methods, "OC_GCN", methods.NO_TRAINING)
     monkeypatch.setattr(benchmark, "find_spec", lambda name: None)
     output = run("table4 figures --graphs cora --seeds 1").out
