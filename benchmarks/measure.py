@@ -7,7 +7,6 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ def run_watched(
     start = time.perf_counter()
     processes = [
         subprocess.Popen(command, env={**os.environ, **own}, stderr=subprocess.PIPE)
-        for command, own in zip_longest(commands, environments, fillvalue={})
+        for command, own in zip(commands, environments or [{}] * len(commands), strict=True)
     ]
     peaks = []
     for process in processes:

@@ -43,7 +43,7 @@ def write_graph(folder: Path, shape: str, nodes: int, parquet: bool = False) -> 
         return [folder / "graph.npz"]
     x = (
         rng.standard_normal((32, nodes), np.float32)
-        + np.float32(rng.normal(size=(32, COMMUNITIES)))[:, community]
+        + rng.normal(size=(32, COMMUNITIES)).astype(np.float32)[:, community]
     )
     x[rng.integers(32, size=(3, len(tampered))), tampered] += 10
     x[::4] = 100 * np.exp(x[::4] / 2)  # heavy tails

@@ -55,7 +55,7 @@ class Reasoner:
         parts = self._attribute(nodes, rows)
         amounts = torch.from_numpy(np.column_stack([parts.columns, *parts.signals.values()]))
         shares, causes = (amounts / amounts.sum(dim=1, keepdim=True).clamp(min=1e-30)).topk(
-            min(MOST, amounts.shape[1])
+            min(2 * MOST, amounts.shape[1])
         )
         values, means, signals = dense(rows), self.wording.neighbour_means(nodes), list(parts.signals)
         facts = {
@@ -78,10 +78,26 @@ class Reasoner:
                 text = self._signal_text(name, {fact: found[row] for fact, found in facts.items()})
             return Reason(name, text, share, SIGNALS[name].side if name in SIGNALS else "structure")
 
-        return [
-            [reason(row, cause, share) for cause, share in zip(*top, strict=True) if share >= SMALLEST_SHARE]
-            for row, top in enumerate(zip(causes.tolist(), shares.tolist(), strict=True))
-        ]
+        found = []
+        for row, top in enumerate(zip(causes.tolist(), shares.tolist(), strict=True)):
+            kept: dict[int, float] = {}
+            for cause, share in zip(*top, strict=True):
+                if (
+                    len(kept) < MOST
+                    and share >= SMALLEST_SHARE
+                    and self._echoes.get(cause, set()).isdisjoint(kept)
+                ):
+                    kept[cause] = share
+            found.append([reason(row, cause, share) for cause, share in kept.items()])
+        return found
+
+    @cached_property
+    def _echoes(self) -> dict[int, set[int]]:
+        """Summaries of edges often say the same, like rows out and partners out. One of them is enough."""
+        which = np.flatnonzero([column.from_edges for column in self.wording.columns])
+        with np.errstate(invalid="ignore"):  # a constant column echoes nothing
+            alike = np.corrcoef([self.wording.sample(one) for one in which]) > 0.9 if len(which) > 1 else []
+        return {column: set(which[row].tolist()) for column, row in zip(which.tolist(), alike, strict=False)}
 
     def _attribute(self, nodes: Positions, rows: Matrix) -> Attribution:
         if isinstance(self.preset, DefaultPreset):

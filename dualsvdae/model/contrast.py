@@ -54,8 +54,8 @@ def contrast(
 def discriminant(x: Floats, everyone: Mask, group: Mask, ridge: float) -> tuple[np.ndarray, float]:
     """Fisher's direction from everyone to the group, and the squared whitened distance between their means.
 
-    The distance counts only beyond what a random group of that size would show (its mean plus four
-    deviations). The direction has unit variance, and fades to nothing as the distance nears chance.
+    Both are judged against a random group of that size. The direction has unit variance, and fades in from
+    one to three deviations above chance. The distance, which can switch the signals off, counts beyond four.
     """
     if not group.any():
         return np.zeros(x.shape[1]), 0.0
@@ -63,13 +63,12 @@ def discriminant(x: Floats, everyone: Mask, group: Mask, ridge: float) -> tuple[
     inverse = np.linalg.inv(covariance + (ridge * covariance.diagonal().mean() + 1e-9) * np.eye(x.shape[1]))
     gap = x[group].mean(axis=0) - x[everyone].mean(axis=0)
     direction, by_chance = inverse @ gap, inverse @ covariance * (1 / group.sum() - 1 / everyone.sum())
-    distance = direction @ gap
-    beyond = distance - abs(np.trace(by_chance)) - 4 * np.sqrt(2 * np.trace(by_chance @ by_chance))
-    if beyond < 1e-9:
-        return np.zeros(x.shape[1]), 0.0
-    return direction / np.sqrt(direction @ covariance @ direction + 1e-12) * min(
-        1, 10 * beyond / distance
-    ), beyond
+    beyond = direction @ gap - abs(np.trace(by_chance)) - 1e-9
+    deviation = np.sqrt(2 * np.trace(by_chance @ by_chance)) + 1e-12
+    strength = np.clip((beyond / deviation - 1) / 2, 0, 1)
+    return strength * direction / np.sqrt(direction @ covariance @ direction + 1e-12), max(
+        beyond - 4 * deviation, 0
+    )
 
 
 def _mix(*groups: tuple[Mask, float]) -> np.ndarray:
