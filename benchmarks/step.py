@@ -9,6 +9,7 @@ import time
 from typing import Any
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import fresh, peak_gigabytes, print_table
 from dualsvdae import DualSVDAE, read_graph
@@ -31,6 +32,7 @@ def time_steps(name: str, literal: bool, device: str) -> tuple[float, float]:
             return loss, Sides(*squared)
 
         network.forward = forward
+    threadpool_limits(None if literal else preset.training_threads, "openmp")
     trainer, times = Trainer(network), list[float]()
     while len(times) < 5 or (len(times) < 200 and sum(times) < 5):
         start = time.perf_counter()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from dualsvdae.detection.flags import calibration_needed
 from dualsvdae.devices import check_memory
@@ -89,7 +90,8 @@ def fit_model(
         nodes, quality = validation
         return quality(network.score(preset.squared_distances(network, nodes)).numpy())
 
-    history = train(network, batches, callback, validate if validation else None)
+    with threadpool_limits(preset.training_threads, "openmp"):
+        history = train(network, batches, callback, validate if validation else None)
     topology.agree(network)
     callback(Progress("Scoring", len(history), settings.epochs))
     squared = preset.squared_distances(network, np.arange(len(topology.degrees)))

@@ -56,6 +56,8 @@ class SignalEncoder(nn.Module):
 
 
 class DefaultPreset(Preset):
+    training_threads = 1
+
     def __init__(self, preparation: Preparation) -> None:
         super().__init__(preparation)
         self.inputs = prepare(self.preparation)

@@ -25,6 +25,7 @@ class PaperPreset(Preset):
     def __init__(self, preparation: Preparation) -> None:
         super().__init__(preparation)
         self.matrix = unit_sum_rows(self.preparation)
+        self.training_threads = 1 if self.topology.n_nodes < 10_000 else None
         self.x = self.rows(np.arange(self.topology.n_nodes))
 
     @staticmethod

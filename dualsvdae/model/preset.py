@@ -29,6 +29,8 @@ class Known:
 class Preset(ABC):
     """One graph's inputs, and the parts and batches that go with them."""
 
+    training_threads: int | None = None  # None for all. With small steps, threads mostly wait for each other.
+
     def __init__(self, preparation: Preparation) -> None:
         self.preparation, self.topology = with_attributes(preparation), preparation.topology
         self.device = self.topology.device
