@@ -18,6 +18,10 @@ def home() -> Path:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a draft path for a file or folder, which takes the name `path` only once it is whole."""
+    if path.is_char_device() or path.is_fifo():  # such as /dev/stdout, which must not be replaced
+        yield path
+        return
+    path = path.resolve() if path.is_symlink() else path
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -26,6 +30,8 @@ def atomic(path: Path) -> Iterator[Path]:
             if written.is_file():
                 with written.open("rb+") as file:
                     os.fsync(file.fileno())
+        if path.is_file():
+            shutil.copymode(path, draft)  # a private file stays private
         draft.replace(path)
     except OSError as error:
         raise StorageError(
