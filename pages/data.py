@@ -28,7 +28,7 @@ with frame.page("Data", "Bring a graph, check that it was read as you meant, and
         st.stop()
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header(titled(graph.name, graph), anchor=False)
+        st.header(titled(graph.name, graph.synthetic), anchor=False)
         if state.apply is not None:
             st.button(
                 "Score without retraining",

@@ -37,7 +37,8 @@ with frame.page("Train", "The model learns one sphere around normal links and on
             from dualsvdae.ui.sliders import settings_form  # it imports torch
         if graph is not None:
             st.markdown(
-                f"**{titled(graph.name, graph)}**, {graph.n_nodes:,} nodes. {known.summary(state.known)}"
+                f"**{titled(graph.name, graph.synthetic)}**, {graph.n_nodes:,} nodes. "
+                + known.summary(state.known)
             )
         settings, device = settings_form()
         busy = job is not None or graph is None

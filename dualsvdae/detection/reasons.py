@@ -95,9 +95,11 @@ class Reasoner:
     def _echoes(self) -> dict[int, set[int]]:
         """Summaries of edges often say the same, like rows out and partners out. One of them is enough."""
         which = np.flatnonzero([column.from_edges for column in self.wording.columns])
+        if len(which) < 2:
+            return {}
         with np.errstate(invalid="ignore"):  # a constant column echoes nothing
-            alike = np.corrcoef([self.wording.sample(one) for one in which]) > 0.9 if len(which) > 1 else []
-        return {column: set(which[row].tolist()) for column, row in zip(which.tolist(), alike, strict=False)}
+            alike = np.corrcoef([self.wording.sample(one) for one in which]) > 0.9
+        return {column: set(which[row].tolist()) for column, row in zip(which.tolist(), alike, strict=True)}
 
     def _attribute(self, nodes: Positions, rows: Matrix) -> Attribution:
         if isinstance(self.preset, DefaultPreset):

@@ -12,7 +12,7 @@ from dualsvdae.ui import compare_results, frame, known
 from dualsvdae.ui.jobs import TRAINING, Job, Lane
 from dualsvdae.ui.session import session
 from dualsvdae.ui.text import plain, titled
-from dualsvdae.ui.training import _duration as duration
+from dualsvdae.ui.training import duration
 
 MOST_CLASSES = 30
 _COMPARING = Lane("comparing")
@@ -28,7 +28,8 @@ def form(graph: Graph) -> None:
     state, started = session(), _started(graph)
     settings = state.settings
     st.markdown(
-        f"**{titled(graph.name, graph)}**, {graph.n_nodes:,} nodes. Your settings, from Train: preset "
+        f"**{titled(graph.name, graph.synthetic)}**, {graph.n_nodes:,} nodes. "
+        "Your settings, from Train: preset "
         f"{settings.preset}, {plain(in_words(settings))}."
     )
     rivals = st.pills(

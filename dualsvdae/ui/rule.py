@@ -30,7 +30,7 @@ def headline(run: Run) -> None:
     """Which run this is, and how many of its nodes are flagged."""
     flags, graph = session().flags(), run.graph
     words = f":orange[◆] **{flags.count:,} of {graph.n_nodes:,} nodes flagged** in "
-    words += titled(run.info.name, graph)
+    words += titled(run.info.name, graph.synthetic)
     if session().pending():
         words += " :yellow-badge[:material/edit: changes on Data or Train not yet applied]"
     for note in run.result.notes:

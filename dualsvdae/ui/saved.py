@@ -7,7 +7,7 @@ import streamlit as st
 from dualsvdae.ui import frame
 from dualsvdae.ui.runs import open_run
 from dualsvdae.ui.session import SYMBOLS, session
-from dualsvdae.ui.text import plain
+from dualsvdae.ui.text import plain, titled
 from dualsvdae.workspace.store import RunInfo, Store
 
 PAGE = 8
@@ -30,7 +30,7 @@ def _row(info: RunInfo) -> None:
     state, settings = session(), info.settings
     facts = f"{info.graph_name} · {info.nodes:,} nodes · {info.created.astimezone():%Y-%m-%d %H:%M} · "
     facts += ", ".join(f"{symbol} {getattr(settings, name)}" for name, symbol in SYMBOLS.items())
-    st.markdown(f"**{plain(info.name)}**  \n:small[:gray[{plain(facts)}]]", width="stretch")
+    st.markdown(f"**{titled(info.name, info.synthetic)}**  \n:small[:gray[{plain(facts)}]]", width="stretch")
     if st.button("Open", key=f"open-{info.id}", icon=":material/folder_open:"):
         with frame.errors_shown(), st.spinner("Opening…"):
             state.resume(open_run(info.id))

@@ -2,8 +2,6 @@
 
 import re
 
-from dualsvdae.graph import Graph
-
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows of these even when they are escaped.
 _REWRITTEN = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=@)|(?<=[-<>~])(?=[-=>])", re.IGNORECASE)
@@ -15,6 +13,6 @@ def plain(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", _REWRITTEN.sub(_WORD_JOINER, " ".join(str(text).split())))
 
 
-def titled(name: str, graph: Graph) -> str:
+def titled(name: str, synthetic: bool) -> str:
     """The name of a graph or a run on it, which says so if the graph is made up."""
-    return plain(name) + (" :gray-badge[synthetic]" if graph.synthetic else "")
+    return plain(name) + (" :gray-badge[synthetic]" if synthetic else "")

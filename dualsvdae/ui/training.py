@@ -149,7 +149,7 @@ def describe(job: Job[Outcome]) -> tuple[float, str]:
     first = next(index for index, one in enumerate(job.progress) if one.epoch)
     each = (time.monotonic() - job.times[first]) / max(last.epoch - job.progress[first].epoch, 1)
     left = each * (last.epochs - last.epoch)
-    return share, f"{stage}: epoch {last.epoch:,} of {last.epochs:,}, about {_duration(left)} left"
+    return share, f"{stage}: epoch {last.epoch:,} of {last.epochs:,}, about {duration(left)} left"
 
 
 def _stop() -> None:
@@ -157,7 +157,7 @@ def _stop() -> None:
         job.stop()
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 

@@ -13,7 +13,8 @@ WAIT_SECONDS = 30
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS runs (
         id TEXT PRIMARY KEY, name TEXT NOT NULL, created TEXT NOT NULL, version TEXT NOT NULL,
-        graph_key TEXT NOT NULL, graph_name TEXT NOT NULL, nodes INTEGER NOT NULL, settings TEXT NOT NULL,
+        graph_key TEXT NOT NULL, graph_name TEXT NOT NULL, nodes INTEGER NOT NULL,
+        synthetic INTEGER NOT NULL, settings TEXT NOT NULL,
         normal_class TEXT, rule TEXT, graph_checksum TEXT NOT NULL, checksum TEXT NOT NULL)""",
     # AUTOINCREMENT never reuses an id, so a repeated undo cannot remove another tab's verdict.
     """CREATE TABLE IF NOT EXISTS actions (

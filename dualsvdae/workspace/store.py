@@ -48,6 +48,7 @@ class RunInfo:
     graph_key: str  # the graph's verdicts are kept under this
     graph_name: str
     nodes: int
+    synthetic: bool
     settings: Settings
     normal_class: str | None
     rule: Rule | None
@@ -116,6 +117,7 @@ class Store:
                 result.known,
                 graph_name=graph.name,
                 nodes=graph.n_nodes,
+                synthetic=graph.synthetic,
                 notes=result.notes,
                 name=name,
                 rule=rule,
@@ -139,6 +141,7 @@ class Store:
         *,
         graph_name: str,
         nodes: int,
+        synthetic: bool = False,
         notes: tuple[str, ...] = (),
         name: str | None = None,
         rule: Rule | None = None,
@@ -160,6 +163,7 @@ class Store:
                 "graph_key": graph_of.graph_key if graph_of else graph_key(draft.graph),
                 "graph_name": graph_name,
                 "nodes": nodes,
+                "synthetic": synthetic,
                 "settings": to_json(asdict(model.settings)),
                 "normal_class": normal_class,
                 "rule": _encode_rule(rule),
@@ -230,6 +234,7 @@ class Store:
             settings, rule = json.loads(row["settings"]), json.loads(row["rule"] or "null")
             decoded = {
                 "created": datetime.fromisoformat(row["created"]),
+                "synthetic": bool(row["synthetic"]),
                 "settings": Settings(**settings | {"without": tuple(settings["without"])}),
                 "rule": rule and _RULES[rule.pop("rule")](**rule),
             }
