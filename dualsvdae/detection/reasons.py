@@ -98,7 +98,7 @@ class Reasoner:
         if len(which) < 2:
             return {}
         with np.errstate(invalid="ignore"):  # a constant column echoes nothing
-            alike = np.corrcoef([self.wording.sample(one) for one in which]) > 0.9
+            alike = np.corrcoef([self.wording.sample(one) for one in which.tolist()]) > 0.9
         return {column: set(which[row].tolist()) for column, row in zip(which.tolist(), alike, strict=True)}
 
     def _attribute(self, nodes: Positions, rows: Matrix) -> Attribution:

@@ -54,6 +54,9 @@ def settings_form() -> tuple[Settings, str]:
         )
         for name, (label, lowest, words) in SLIDERS.items()
     }
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
+        st.caption("0: structure only", width="content")
+        st.caption("1: attributes only", width="content")
     epochs, seed, where = st.columns(3)
     values["epochs"] = epochs.number_input(
         "Epochs", 1, 100_000, step=10, key=_key("epochs"), help="How many steps the model learns for."
