@@ -121,12 +121,19 @@ class Tab:
         return self.page.locator(f"[class*='st-key-{key}']")
 
     def select(self, label: str, option: str) -> Self:
-        box = self.page.get_by_role("combobox", name=label)
-        box.scroll_into_view_if_needed()
-        box.evaluate("() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        box.click()  # not before the scroll has been heard, or that would close the list
-        self.page.get_by_role("option", name=option, exact=True).click()
-        return self.settle()
+        """Tries again if the list closes, as it does when a late scroll or rerun reaches the box."""
+        from playwright.sync_api import TimeoutError as TooLate
+
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            self.page.get_by_role("combobox", name=label).click()
+            try:
+                self.page.get_by_role("option", name=option, exact=True).click(timeout=3000)
+            except TooLate:
+                if time.monotonic() > deadline:
+                    raise
+            else:
+                return self.settle()
 
     def run_demo(self) -> Self:
         """From Home to a ranked list."""

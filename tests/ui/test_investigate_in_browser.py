@@ -90,7 +90,9 @@ def test_views_follow_one_selection_and_two_tabs_keep_each_others_verdicts(new_t
 
         tab.press("Filter").press("unsure").see("of 1 node")
         expect(tab.cell("ranked", 0, 1)).to_contain_text(fifth)
-        tab.press("Clear filters").select("Column", "balance").type("Value", "much").see("needs a number")
+        tab.press("Clear filters").see("of 50 nodes").select("Column", "balance").type("Value", "much").see(
+            "needs a number"
+        )
         tab.press("Clear filters").page.keyboard.press("Escape")
 
         for name in "Values", "Its row", "Its edges", "Similar nodes":
