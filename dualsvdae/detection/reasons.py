@@ -12,7 +12,7 @@ from dualsvdae.detection.scorer import Scorer
 from dualsvdae.detection.usual import Usual
 from dualsvdae.detection.wording import Wording
 from dualsvdae.features.content import CELLS
-from dualsvdae.features.signals.history import Extreme
+from dualsvdae.features.signals.histories import Extreme
 from dualsvdae.features.signals.signal import Fact, Side
 from dualsvdae.rows import Positions
 

@@ -1,6 +1,6 @@
 """Attributes of any kind -> at most a few hundred well-scaled numbers a node."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.rows import Feature, Floats, Matrix, Positions, dense
+from dualsvdae.threads import in_threads, slices
 
 WIDTH = 128  # a wider block of columns is reduced to this many principal components
 TOPICS = 32  # the leading components of the words, by which neighbours are compared
@@ -42,7 +43,7 @@ class Content:
         with np.errstate(over="ignore"):
             z = ((dense(_columns(rows, self.numbers[which])) - median) / scale).clip(-1e30, 1e30)
         beyond = (z - z.clip(-reach, reach)) / reach
-        return (np.arcsinh(z) - mean) / deviation + 3 * np.arcsinh(beyond)
+        return (asinh(z) - mean) / deviation + 3 * asinh(beyond)
 
     def tf_idf(self, rows: Matrix) -> sparse.csr_array:
         """(n, words), with rows of unit length."""
@@ -69,12 +70,14 @@ class Content:
         split = self.number_axes.shape[1]
         return direction[:, :split] @ self.number_axes.T, direction[:, split:] @ self.word_axes.T
 
-    def chunks(self) -> Iterator[tuple[slice, Matrix]]:
-        features = self.preparation.features
-        step = max(1, min(2**12, CELLS // max(len(self.numbers), 1)))
-        for start in range(0, features.shape[0], step):
-            self.preparation.checkpoint("Encoding attributes")
-            yield slice(start, start + step), features[start : start + step]
+    def fill(self, found: Floats, of: Callable[[slice, Matrix], np.ndarray]) -> None:
+        """With what `of` gives for some nodes and their features, for all nodes held."""
+        preparation, step = self.preparation, max(1, min(2**13, CELLS // max(len(self.numbers), 1)))
+
+        def one(nodes: slice) -> None:
+            found[nodes] = of(nodes, preparation.features[nodes])
+
+        in_threads(one, slices(len(found), step), lambda: preparation.checkpoint("Encoding attributes"))
 
     def _project(self, rows: Matrix, z: Floats) -> Floats:
         numbers = z @ self.number_axes if len(self.numbers) > WIDTH else z
@@ -94,6 +97,14 @@ class Content:
         return len(self.preparation.topology.sampled) * len(self.numbers) // (8 * CELLS) + 1
 
 
+def asinh(x: np.ndarray) -> np.ndarray:
+    """NumPy has vector instructions for the logarithm, and none for its own arcsinh."""
+    size = np.abs(x)
+    found = np.sqrt(np.square(np.minimum(size, 1e18)) + 1)  # a larger float32 has no square
+    found += size
+    return np.copysign(np.log(found, out=found), x, out=found)
+
+
 def covariance(rows: np.ndarray) -> np.ndarray:
     """(columns, columns), and zero where there are too few rows to tell."""
     centred = rows - rows.sum(axis=0) / max(len(rows), 1)
@@ -104,8 +115,7 @@ def encoded(preparation: Preparation) -> Floats:
     """(n, width): the content of every node held."""
     encoder = preparation.shared(Content)
     content = np.empty((len(preparation.topology.degrees), len(encoder.centre)), dtype=np.float32)
-    for part, rows in encoder.chunks():
-        content[part] = encoder.encode(rows, encoder.z_scores(rows))
+    encoder.fill(content, lambda _, rows: encoder.encode(rows, encoder.z_scores(rows)))
     return content
 
 

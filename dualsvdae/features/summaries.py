@@ -6,11 +6,16 @@ from just those rows.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dualsvdae.rows import EdgeKind, EdgeRows, Feature, Figures, GraphPart, Positions
+from dualsvdae.threads import in_threads
+
+Sides = dict[str, list[Positions]]  # the ends of the rows that count for " out" and " in", or for ""
+Summaries = Iterator[tuple[str, str, Figures]]  # each feature's name, its currency or "", and its values
 
 LARGEST = float(np.finfo(np.float32).max)  # of a feature; an amount is cut to it too, so its square is finite
 _TICK_BITS = 36  # a time as a share of the whole period; the other 27 bits hold the node
@@ -80,10 +85,18 @@ def held(graph: GraphPart, nodes: Positions) -> Positions:
     return np.where((places >= 0) & (places < len(graph.ids)), places, len(graph.ids))
 
 
-def _summarise(graph: GraphPart, kind: EdgeKind, rows: EdgeRows) -> Iterator[tuple[str, str, Figures]]:
-    """Each feature's name, its currency or "", and its values."""
+def _summarise(graph: GraphPart, kind: EdgeKind, rows: EdgeRows) -> Summaries:
     source, target, nodes = held(graph, rows.source), held(graph, rows.target), len(graph.ids) + 1
     sides = {" out": [source], " in": [target]} if kind.directed else {"": [source, target]}
+    subjects = (
+        _counts(graph, kind, rows, sides, nodes),
+        _money(kind, rows, sides, nodes),
+        _times(kind, rows, source, target, nodes),
+    )
+    return chain(*in_threads(list, subjects))
+
+
+def _counts(graph: GraphPart, kind: EdgeKind, rows: EdgeRows, sides: Sides, nodes: int) -> Summaries:
     for side, ends in sides.items():
         yield f"edge rows{side}", "", _tally(ends, nodes)
     if kind.directed:
@@ -93,25 +106,32 @@ def _summarise(graph: GraphPart, kind: EdgeKind, rows: EdgeRows) -> Iterator[tup
         yield "partners in", "", (received := _tally([np.where(pairs.upward, high, low)], nodes))
         mutual = _tally([low[pairs.mutual], high[pairs.mutual]], nodes)
         yield "reciprocity", "", mutual / np.maximum(sent + received - mutual, 1)  # share of partners
-    if kind.amount and rows.amount is not None:
-        known = ~np.isnan(rows.amount)
-        if not kind.currency or rows.currency is None:
-            figures = _amounts(kind.amount, rows.amount, slice(None) if known.all() else known, sides, nodes)
-            yield from ((name, "", values) for name, values in figures.items())
-        else:
-            for code in np.flatnonzero(np.bincount(rows.currency.codes[known] + 1)) - 1:
-                currency = str(rows.currency.categories[code]) if code >= 0 else "no currency"
-                some = np.flatnonzero(known & (rows.currency.codes == code))
-                unused = _tally([source[some], target[some]], nodes) == 0
-                figures = _amounts(f"{kind.amount} [{currency}]", rows.amount, some, sides, nodes)
-                yield from ((name, currency, np.where(unused, np.nan, x)) for name, x in figures.items())
+
+
+def _money(kind: EdgeKind, rows: EdgeRows, sides: Sides, nodes: int) -> Summaries:
+    if not kind.amount or rows.amount is None:
+        return
+    known = ~np.isnan(rows.amount)
+    if not kind.currency or rows.currency is None:
+        figures = _amounts(kind.amount, rows.amount, slice(None) if known.all() else known, sides, nodes)
+        yield from ((name, "", values) for name, values in figures.items())
+        return
+    for code in np.flatnonzero(np.bincount(rows.currency.codes[known] + 1)) - 1:
+        currency = str(rows.currency.categories[code]) if code >= 0 else "no currency"
+        some = np.flatnonzero(known & (rows.currency.codes == code))
+        unused = _tally([end[some] for end in chain(*sides.values())], nodes) == 0
+        figures = _amounts(f"{kind.amount} [{currency}]", rows.amount, some, sides, nodes)
+        yield from ((name, currency, np.where(unused, np.nan, x)) for name, x in figures.items())
+
+
+def _times(kind: EdgeKind, rows: EdgeRows, source: Positions, target: Positions, nodes: int) -> Summaries:
     if kind.time and rows.time is not None:
         span, bursts = _rhythm(source, target, rows.time, nodes)
         yield from (("active span", "", span), ("burstiness", "", bursts))
 
 
 def _amounts(
-    name: str, amount: Figures, rows: np.ndarray | slice, sides: dict[str, list[Positions]], nodes: int
+    name: str, amount: Figures, rows: np.ndarray | slice, sides: Sides, nodes: int
 ) -> dict[str, Figures]:
     found, amount = {}, amount[rows].clip(-LARGEST, LARGEST)
     count, total, squares = np.zeros((3, nodes))
@@ -125,7 +145,10 @@ def _amounts(
 
 
 def _tally(ends: list[Positions], nodes: int, weights: Figures | None = None) -> Figures:
-    return np.sum([np.bincount(end, weights, nodes) for end in ends], axis=0, dtype=np.float64)
+    sums = np.zeros(nodes, np.int32 if weights is None else np.float64)
+    for end in ends:  # np.bincount would copy each end to 64 bits first
+        np.add.at(sums, end, np.int32(1) if weights is None else weights)
+    return sums.astype(np.float64, copy=False)
 
 
 def deviation_of(count: Figures, total: Figures, squares: Figures) -> Figures:

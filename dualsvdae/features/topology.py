@@ -14,6 +14,7 @@ from torch import Tensor
 from dualsvdae.devices import free_bytes
 from dualsvdae.features.products import LinearMap, Product, edge_sum
 from dualsvdae.rows import Positions
+from dualsvdae.threads import in_threads, slices
 
 T = TypeVar("T")
 Values = TypeVar("Values", np.ndarray, sparse.csr_array)
@@ -47,13 +48,26 @@ class Topology:
         return [value]
 
     def linked(self, these: Positions, those: Positions) -> NDArray[np.bool_]:
-        """Whether each pair is an edge. Sorted questions keep the search in cache, whatever the degrees."""
-        keys = (these - self.first).astype(np.int64) * self.n_nodes + those
-        order = keys.argsort()
-        keys, answer = keys[order], np.zeros(len(keys), dtype=bool)
-        if len(self._edge_keys):
-            answer[order] = self._edge_keys.take(self._edge_keys.searchsorted(keys), mode="clip") == keys
-        return answer
+        """Whether each pair is an edge, by a binary search among the first one's neighbours."""
+        starts, neighbours = self.adjacency.indptr, self.adjacency.indices
+
+        def search(part: slice) -> NDArray[np.bool_]:
+            nodes, wanted = these[part] - self.first, those[part]
+            at, left = starts.take(nodes).astype(np.intp), self.degrees.take(nodes)
+            undecided = np.flatnonzero(left > 1)
+            while len(undecided):
+                place, size, other = at[undecided], left[undecided], wanted[undecided]
+                for _ in range(5):  # enough for most nodes; only hubs go round again
+                    half = size >> 1
+                    place += half * (neighbours.take(place + half) <= other)
+                    size -= half
+                at[undecided], left[undecided] = place, size
+                undecided = undecided[size > 1]
+            found = left > 0
+            found[found] = neighbours.take(at[found]) == wanted[found]
+            return found
+
+        return np.concatenate(in_threads(search, slices(len(these), 2**15)))
 
     def neighbour_sum(self, h: Tensor) -> Tensor:
         """A h. A is symmetric, so the backward pass is the same product."""
@@ -63,9 +77,8 @@ class Topology:
         """Make the weights equal in every process."""
 
     def release(self) -> None:
-        """Drop the lookup tables, which are as large as the graph."""
-        for name in "_edge_keys", "_sum":
-            vars(self).pop(name, None)
+        """Drop the product, which may hold a copy of the edges."""
+        vars(self).pop("_sum", None)
 
     @cached_property
     def sampled(self) -> Positions:
@@ -138,9 +151,3 @@ class Topology:
     @cached_property
     def _scale(self) -> Tensor:
         return torch.tensor(self.degrees + 1, dtype=torch.float32, device=self.device).rsqrt()[:, None]
-
-    @cached_property
-    def _edge_keys(self) -> NDArray[np.int64]:
-        keys = np.repeat(np.arange(len(self.degrees), dtype=np.int64) * self.n_nodes, self.degrees)
-        keys += self.adjacency.indices
-        return keys

@@ -11,14 +11,15 @@ from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.change import change_figures
 from dualsvdae.features.signals.edge_columns import column_figures
 from dualsvdae.features.signals.flows import extremes
-from dualsvdae.features.signals.history import History, RowFigure, histories
+from dualsvdae.features.signals.histories import Histories, histories
+from dualsvdae.features.signals.history import History, RowFigure
 from dualsvdae.features.signals.phrases import noun
 from dualsvdae.features.signals.role import Role
 from dualsvdae.features.signals.sharing import sharing_figures
 from dualsvdae.features.signals.timing import shortest_gap
 from dualsvdae.rows import UNTYPED, Figures, Floats, Positions
 
-Subject = Callable[[Preparation, History], Iterable[RowFigure]]
+Subject = Callable[[Preparation, Histories], Iterable[RowFigure]]
 
 USUAL = 0.05  # a figure counts for a row only if no more than this share of the rows go as far
 UNUSUAL = 2.0  # the score of one row in a hundred, from which a row is worth marking
@@ -57,18 +58,18 @@ def unusual_rows(preparation: Preparation) -> UnusualRows:
     with np.errstate(over="ignore", invalid="ignore"):
         for subject in _size, column_figures, _change, _pace, sharing_figures:
             in_subject = np.zeros(rows, np.float32)
-            for history, figure in _figures(preparation, subject):
-                places, shares = _tail(-figure.of(history) if figure.low else figure.of(history), USUAL)
-                numbers, rarity = history.ledger.numbers[history.rows[places]], -np.log10(shares)
+            for everyone, figure in _figures(preparation, subject):
+                places, shares = _tail(everyone.each(figure.of) * (-1 if figure.low else 1), USUAL)
+                numbers, rarity = everyone.ledger.numbers[everyone.role.rows[places]], -np.log10(shares)
                 in_subject[numbers] = np.maximum(in_subject[numbers], rarity)
                 rarer = rarity > rarest[numbers]
                 numbers, places = numbers[rarer], places[rarer]
                 rarest[numbers], cause[numbers], node[numbers] = (
                     rarity[rarer],
                     len(causes),
-                    history.node[places],
+                    everyone.node_at(places),
                 )
-                causes.append((history.role, figure))
+                causes.append((everyone.role, figure))
             total += in_subject
     preparation.release()
     scores = np.zeros(rows, np.float32)
@@ -77,24 +78,24 @@ def unusual_rows(preparation: Preparation) -> UnusualRows:
     return UnusualRows(scores=scores, _causes=causes, _cause=cause, _node=node)
 
 
-def _figures(preparation: Preparation, subject: Subject) -> Iterator[tuple[History, RowFigure]]:
+def _figures(preparation: Preparation, subject: Subject) -> Iterator[tuple[Histories, RowFigure]]:
     """Of the two ends of the rows. What is true of a row alone needs only one of them."""
-    for history in preparation.shared(histories):
-        for figure in () if history.role.is_entity else subject(preparation, history):
-            if not (figure.of_row_alone and history.role.verb == " received"):
-                yield history, figure
+    for everyone in preparation.shared(histories):
+        for figure in () if everyone.role.is_entity else subject(preparation, everyone):
+            if not (figure.of_row_alone and everyone.role.verb == " received"):
+                yield everyone, figure
 
 
-def _size(preparation: Preparation, history: History) -> Iterable[RowFigure]:
-    return extremes(history.ledger.amount) if history.ledger.amount else ()
+def _size(preparation: Preparation, everyone: Histories) -> Iterable[RowFigure]:
+    return extremes(everyone.ledger.amount) if everyone.ledger.amount else ()
 
 
-def _change(preparation: Preparation, history: History) -> Iterable[RowFigure]:
-    return change_figures(history)
+def _change(preparation: Preparation, everyone: Histories) -> Iterable[RowFigure]:
+    return change_figures(everyone)
 
 
-def _pace(preparation: Preparation, history: History) -> Iterable[RowFigure]:
-    return [shortest_gap(history)] if history.ledger.windows else []
+def _pace(preparation: Preparation, everyone: Histories) -> Iterable[RowFigure]:
+    return [shortest_gap(everyone)] if everyone.ledger.windows else []
 
 
 def _say_node(own: History) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dualsvdae.detection.flags import Flags
 from dualsvdae.errors import SettingsError
@@ -157,9 +158,12 @@ def _blank_zeros(numbers: Positions) -> pa.Array:
 
 
 def _plain_words(texts: pd.Series) -> pa.Array:
+    column = plain(texts)
+    filled = pc.fill_null(pc.not_equal(column, ""), False)
+    some = column.filter(filled)
     for pattern, spelling in _PLAIN.items():
-        texts = texts.str.replace(pattern, spelling, regex=True)
-    return plain(texts)
+        some = pc.replace_substring_regex(some, pattern, spelling)
+    return pc.replace_with_mask(column, filled, some)
 
 
 def _write_csv(

@@ -85,7 +85,8 @@ def crowded(seed):
 
 
 @pytest.fixture(params=range(3))
-def case(request):
+def case(request, monkeypatch):
+    monkeypatch.setattr("dualsvdae.features.signals.histories.BATCH", [2**18, 100, 7][request.param])
     rows = crowded(request.param)
     preparation = prepared(rows, 40)
     return rows, preparation.shared(payments)[0], preparation.shared(relays.relays)[0], measures(preparation)
@@ -112,7 +113,8 @@ def test_a_relay_is_the_least_likely_of_the_latest_receipts(case, chunk, monkeyp
     monkeypatch.setattr(relays, "CHUNK", chunk)
     (found,) = relays.relays(one.ledger.preparation)
     low, high = ranks = np.zeros((2, len(rows)))
-    ranks[:, one.paid.rows] = relays.amount_ranks(one.ledger)(one.paid, np.arange(len(one.paid.rows)))
+    for paid in one.paid.batches:
+        ranks[:, paid.rows] = relays.amount_ranks(one.ledger)(paid, np.arange(len(paid.rows)))
     known = rows["amount"].notna() & rows["time"].notna()
     np.testing.assert_allclose(high[known], rows["amount"].rank(method="max", pct=True)[known], atol=0.01)
     timed, expected = list(rows.dropna(subset="time").sort_values("time", kind="stable").itertuples()), {}

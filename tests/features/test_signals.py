@@ -87,10 +87,11 @@ def test_a_graph_without_rows_has_the_measures_of_position():
     np.testing.assert_allclose(found["PageRank per neighbour"], rank, 0.05)
 
 
-def test_threads_give_the_same_measures(monkeypatch):
+def test_batches_give_the_same_measures(monkeypatch):
     graph = read_graph(payments())
     alone = table_of(graph)
-    monkeypatch.setattr("dualsvdae.features.signals.role._THREADED_ROWS", 0)
+    monkeypatch.setattr("dualsvdae.features.signals.histories.BATCH", 200)
+    monkeypatch.setattr("dualsvdae.features.signals.neighbours.BATCH", 16)
     pd.testing.assert_frame_equal(table_of(graph), alone, check_exact=True)
 
 

@@ -1,7 +1,6 @@
 """Number the nodes, type by type."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dualsvdae.data.cells import Column
+from dualsvdae.data.build.encoding import encode
+from dualsvdae.data.cells import Column, joined, text
 from dualsvdae.data.schema.candidates import normalise_ids
 from dualsvdae.rows import Positions
 from dualsvdae.schema import IdSpelling, NodeType
+from dualsvdae.threads import in_threads
 
 
 @dataclass
@@ -24,27 +25,27 @@ class Numbering:
 
 def number_nodes(keys: Sequence[Column], others: Sequence[Column], spelling: IdSpelling) -> Numbering:
     """Nodes are in the order of their rows. Those without a row follow, sorted, whatever the edges' order."""
-    columns = [*keys, *others]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        encoded = list(pool.map(_encoded, columns))
-    spellings = [normalise_ids(distinct, spelling).combine_chunks() for distinct, _ in encoded]
-    distinct, node_of = _encoded(pa.chunked_array(spellings, pa.string()))
-    ids, starts = distinct.combine_chunks(), np.cumsum([0, *map(len, spellings)])
-    listed = int(node_of[: starts[len(keys)]].max(initial=-1)) + 1
-    added = pa.table({"length": pc.binary_length(ids[listed:]), "id": ids[listed:]})
-    order = pc.sort_indices(added, [("length", "ascending"), ("id", "ascending")]).to_numpy()
-    order = np.concatenate([np.arange(listed), listed + order.astype(np.int64)])
-    moved = np.full(len(ids) + 1, -1, np.int32)  # the last stands for an empty cell
+    columns = in_threads(text, [*keys, *others])
+    ids, codes = encode(joined(columns))
+    node_of = np.arange(len(ids), dtype=np.int32)
+    if spelling != "exact":
+        ids, node_of = encode(normalise_ids(pa.chunked_array([ids]), spelling))
+    node_of = np.append(node_of, -1)  # the last stands for an empty cell, here and in `moved`
+    listed = pd.unique(node_of[codes[: sum(map(len, keys))]])
+    moved = np.full(len(ids) + 1, -1, np.int32)
+    moved[listed := listed[listed >= 0]] = np.arange(len(listed))
+    added = np.flatnonzero(moved[:-1] < 0)
+    order = np.concatenate([listed, added[_by_length_and_text(ids.take(added))]])
     moved[order] = np.arange(len(ids))
-    own = [moved[np.append(nodes, -1)] for nodes in np.split(node_of, starts[1:])[:-1]]
-    return Numbering(ids.take(order), listed, [x[codes] for x, (_, codes) in zip(own, encoded, strict=True)])
+    own = np.split(codes, np.cumsum([*map(len, columns)])[:-1])
+    return Numbering(ids.take(order), len(listed), in_threads(moved[node_of].__getitem__, own))
 
 
-def _encoded(cells: Column) -> tuple[Column, Positions]:
-    """The distinct cells in the order in which they first occur, and each cell's place among them or -1."""
-    chunks = cells.dictionary_encode().chunks or [pa.array([], cells.type).dictionary_encode()]
-    codes = np.concatenate([pc.fill_null(chunk.indices, -1) for chunk in chunks])
-    return pa.chunked_array([chunks[-1].dictionary]), codes
+def _by_length_and_text(ids: pa.Array) -> Positions:
+    lengths = pc.binary_length(ids).to_numpy()
+    order = lengths.argsort(kind="stable")
+    alike = np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1)
+    return np.concatenate([some[pc.sort_indices(ids.take(some)).to_numpy()] for some in alike])
 
 
 def qualify(types: Sequence[NodeType], ids: Sequence[pa.Array]) -> tuple[pd.Index, tuple[str, ...]]:

@@ -8,7 +8,7 @@ import numpy as np
 from dualsvdae.features.content import WIDTH, Content, covariance
 from dualsvdae.features.preparation import FOLDS, Preparation
 from dualsvdae.features.signals.signal import Coordinate, Fact, Measure, Parts, Side, due_to, signal
-from dualsvdae.rows import Floats, Positions
+from dualsvdae.rows import Floats, Matrix, Positions
 
 RIDGE = 0.05  # on unit variances; a column that the others all but determine keeps some leeway
 
@@ -51,14 +51,15 @@ def conditional_residual(preparation: Preparation) -> Iterator[Coordinate]:
 @signal("words")
 def words(preparation: Preparation) -> Iterator[Measure | Coordinate]:
     """The length of its row of word counts, over the mean length."""
-    content, lengths = preparation.shared(Content), np.zeros(len(preparation.topology.degrees), np.float32)
-    counts = np.zeros_like(lengths)
-    for part, rows in content.chunks() if len(content.words) else ():
+    content = preparation.shared(Content)
+    lengths, counts = both = np.zeros((2, len(preparation.topology.degrees)), np.float32)
+
+    def of(nodes: slice, rows: Matrix) -> np.ndarray:
         cells = rows[:, content.words].astype(np.float64)
-        lengths[part], counts[part] = (
-            np.sqrt((cells**2).sum(axis=1)).clip(max=1e30),
-            cells.sum(axis=1).clip(max=1e30),
-        )
+        return np.c_[np.sqrt((cells**2).sum(axis=1)), cells.sum(axis=1)].clip(max=1e30)
+
+    if len(content.words):
+        content.fill(both.T, of)
     mean = preparation.statistic(
         "mean_length", lambda: preparation.topology.sample(lengths).mean() + np.float32(1e-30)
     )
@@ -86,9 +87,13 @@ def _over_columns(
     """The norm of a deviation for each numeric column, of the node's own or of those that sum up edges."""
     content, found = preparation.shared(Content), np.zeros(len(preparation.topology.degrees), np.float32)
     which = content.from_edges == from_edges
-    for part, rows in content.chunks() if which.any() else ():
-        squares = deviations(content.z_scores(rows, which), part) ** 2
-        found[part] = np.sqrt(np.linalg.norm(squares, norm // 2, axis=1))
+
+    def of(nodes: slice, rows: Matrix) -> Floats:
+        squares = deviations(content.z_scores(rows, which), nodes) ** 2
+        return np.sqrt(np.linalg.norm(squares, norm // 2, axis=1))
+
+    if which.any():
+        content.fill(found, of)
 
     def causes(nodes: Positions) -> Parts:
         rows = preparation.features[nodes]

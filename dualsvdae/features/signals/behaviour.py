@@ -7,15 +7,15 @@ import numpy as np
 from dualsvdae.features.content import covariance
 from dualsvdae.features.preparation import FOLDS, Preparation
 from dualsvdae.features.signals.peers import Peers
+from dualsvdae.features.signals.phrases import percent
 from dualsvdae.features.signals.signal import Coordinate, Fact, Measure, Parts, Side, due_to, measured, signal
 from dualsvdae.rows import Floats, Positions
+from dualsvdae.threads import in_threads, slices
 
 RIDGE = 0.2  # on unit variances; measures that nearly repeat each other would otherwise magnify noise
-TRIMMED, REFITS = (
-    0.15,
-    2,
-)  # the furthest share is left out and the rest fitted again, so fraud cannot hide itself
-FITTED_ROWS, CHUNK = 10_000, 2**16
+# The furthest share is left out and the rest fitted again, so fraud cannot hide itself.
+TRIMMED, REFITS = 0.15, 2
+FITTED_ROWS, CHUNK = 10_000, 2**15
 LEAST_SPREAD = 0.3  # of a distance among normal scores
 
 Rows = Positions | slice
@@ -43,9 +43,8 @@ class _Pool:
             lambda: {x.name: x.tail for x in measures.values() if x.side == side and not x.context},
         )
         self.peers = Peers(preparation, list(tails), measures)
-        self.high, self.low = (
-            np.array([tail != other for tail in tails.values()], bool) for other in ("low", "high")
-        )
+        ends = {"low": (-np.inf, 0), "high": (0, np.inf), "both": (-np.inf, np.inf)}
+        self.tails = np.array([ends[tail] for tail in tails.values()], np.float32).reshape(-1, 2).T
         self.shapes = preparation.by_type(f"{side} shapes", self._sample, _fit_shapes)
 
     def coordinate(
@@ -63,14 +62,18 @@ class _Pool:
     def distances(self) -> Floats:
         """Two rows: the Mahalanobis distance, and the 6-norm, which the few worst measures dominate."""
         found = np.zeros((2, len(self.preparation.type_codes)), np.float32)
-        for start in range(0, found.shape[1], CHUNK) if self.peers.names else ():
-            z = self._scores(part := slice(start, start + CHUNK))
+
+        def fill(part: slice) -> None:
+            z = self._scores(part)
             found[0, part] = np.sqrt(self._terms(z, part).sum(axis=1).clip(min=0))
             found[1, part] = self.extreme_parts(z, part).sum(axis=1) ** (1 / 6)
+
+        if self.peers.names:
+            in_threads(fill, slices(found.shape[1], CHUNK))
         return found
 
     def extreme_parts(self, z: Floats, nodes: Rows) -> Floats:
-        squares = np.square(z) * np.where(z > 0, self.high, self.low)
+        squares = np.square(z.clip(*self.tails))
         return squares * squares * squares
 
     def mix_parts(self, z: Floats, nodes: Rows) -> Floats:
@@ -120,7 +123,7 @@ def _company(preparation: Preparation, mix: Floats) -> Iterator[Measure | Coordi
     share = topology.two_hop_mean(odd)
 
     def say(node: int) -> Fact:
-        return Fact(f"{100 * share[node]:.0f} % of the nodes that share its neighbours have unusual rows")
+        return Fact(f"{percent(share[node])} of the nodes that share its neighbours have unusual rows")
 
     yield (
         measure := Measure(

@@ -5,22 +5,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.flows import FEWEST_ROWS
-from dualsvdae.features.signals.history import History, Mask, RowFigure, history_signal, ratio
+from dualsvdae.features.signals.flows import usual_size
+from dualsvdae.features.signals.histories import Histories, history_signal
+from dualsvdae.features.signals.history import History, Mask, RowFigure, ratio
 from dualsvdae.features.signals.phrases import count, number
 from dualsvdae.features.signals.signal import Fact, Measure
 from dualsvdae.rows import Figures
 
 
 @history_signal("change")
-def change(preparation: Preparation, history: History) -> Iterator[Measure]:
-    yield from (history.extreme(figure) for figure in change_figures(history))
-    if history.ledger.windows:
-        yield from _lately(history)
+def change(preparation: Preparation, everyone: Histories) -> Iterator[Measure]:
+    yield from (everyone.extreme(figure) for figure in change_figures(everyone))
+    if everyone.ledger.windows:
+        yield from _lately(everyone)
 
 
-def change_figures(history: History) -> Iterator[RowFigure]:
-    ledger, name = history.ledger, history.ledger.kind.amount
+def change_figures(everyone: Histories) -> Iterator[RowFigure]:
+    ledger, name = everyone.ledger, everyone.ledger.kind.amount
     if ledger.amount is not None:
         yield RowFigure(
             name=f"largest {name} against own median", of=_over_median, say=_say_over_median, unit="times"
@@ -38,12 +39,12 @@ def change_figures(history: History) -> Iterator[RowFigure]:
         unit="times",
         rows=lambda own, at: np.array([at - 1]),
     )
-    yield _burst(history, ledger.windows[0])
-    yield _new_partners(history, ledger.windows[0])
+    yield _burst(everyone, ledger.windows[0])
+    yield _new_partners(everyone, ledger.windows[0])
 
 
 def _over_median(own: History) -> Figures:
-    return ratio(np.abs(own.amount), np.where(own.counts >= FEWEST_ROWS, own.median_size, 0)[own.node])
+    return ratio(np.abs(own.amount), usual_size(own).take(own.node))
 
 
 def _say_over_median(own: History, at: int, times: float) -> str:
@@ -67,28 +68,30 @@ def _say_jump(own: History, at: int, times: float) -> str:
 
 def _silence(own: History) -> Figures:
     """A gap over the mean of the node's gaps before it, which counts as one short window at least."""
-    firsts = own.starts[own.node]
+    firsts, gap = own.starts.take(own.node), own.gap
     earlier = np.arange(len(firsts)) - firsts - 1
-    usual = ratio(own.time - own.gap - own.time[firsts], earlier)
-    return own.gap / np.maximum(usual, own.ledger.windows[0])
+    usual = ratio(own.time - gap - own.time.take(firsts), earlier)
+    return gap / np.maximum(usual, own.ledger.windows[0])
 
 
 def _say_silence(own: History, at: int, times: float) -> str:
     ledger, first = own.ledger, own.around(at).start
     usual = (own.time.item(at - 1) - own.time.item(first)) / (at - 1 - first)
-    silence = f"{ledger.say_length(own.gap.item(at))} without a row{own.role.verb}"
+    silence = (
+        f"{ledger.say_length(abs(own.time.item(at) - own.time.item(at - 1)))} without a row{own.role.verb}"
+    )
     text = f"woke{ledger.say_when(own.rows[at])} after {silence}"
     over = "over " if usual < ledger.windows[0] else ""
     return f"{text}, {over}{number(times)} times its earlier mean gap of {ledger.say_length(usual)}"
 
 
-def _burst(history: History, window: float) -> RowFigure:
+def _burst(everyone: Histories, window: float) -> RowFigure:
     """The rows in a window over the node's rows per window before it, which count as one at least."""
-    length, start = history.ledger.say_length(window), history.ledger.start
+    length, start = everyone.ledger.say_length(window), everyone.ledger.start
 
     def rate_before(own: History, at: int | slice = slice(None)) -> Figures:
         windows = (own.time[at] - start) / window - 1
-        earlier = own.window_starts(window)[at] - own.starts[own.node[at]]
+        earlier = own.window_starts(window)[at] - own.starts.take(own.node[at])
         return earlier / np.where(windows >= 1, windows, np.nan)
 
     def of(own: History) -> Figures:
@@ -108,12 +111,12 @@ def _burst(history: History, window: float) -> RowFigure:
     )
 
 
-def _new_partners(history: History, window: float) -> RowFigure:
+def _new_partners(everyone: Histories, window: float) -> RowFigure:
     """Only once the node has a past: in its first window every partner is new."""
-    length = history.ledger.say_length(window)
+    length = everyone.ledger.say_length(window)
 
     def of(own: History) -> Figures:
-        has_past = own.window_starts(window) > own.starts[own.node]
+        has_past = own.window_starts(window) > own.starts.take(own.node)
         return np.where(has_past & ~np.isnan(own.time), own.in_window(own.new_partner, window), np.nan)
 
     def say(own: History, at: int, partners: float) -> str:
@@ -125,9 +128,9 @@ def _new_partners(history: History, window: float) -> RowFigure:
     return RowFigure(name=f"most new partners in {length}", of=of, say=say, rows=rows)
 
 
-def _lately(history: History) -> Iterator[Measure]:
+def _lately(everyone: Histories) -> Iterator[Measure]:
     """The last long window of the data against all that came before it."""
-    ledger, window = history.ledger, history.ledger.windows[1]
+    ledger, window = everyone.ledger, everyone.ledger.windows[1]
     cut, length = ledger.end - window, ledger.say_length(window).removeprefix("1 ")
     windows_before = (cut - ledger.start) / window
 
@@ -140,11 +143,11 @@ def _lately(history: History) -> Iterator[Measure]:
         text = f"{own.role.say_rows(len(lately))} in the last {length}, against {before}"
         return own.fact(f"{text}: a change of {number(rise)}", lately if len(lately) else None)
 
-    late, early = recent(history), history.time <= cut
-    rise = history.total(late) - history.total(early) / (windows_before if windows_before >= 1 else np.nan)
-    yield history.measure(
-        f"rise of rows in the last {length}", np.where(history.counts, rise, np.nan), say_rows
-    )
+    def rise_of_rows(own: History) -> Figures:
+        before = own.total(own.time <= cut) / (windows_before if windows_before >= 1 else np.nan)
+        return np.where(own.counts, own.total(recent(own)) - before, np.nan)
+
+    yield everyone.measure(f"rise of rows in the last {length}", rise_of_rows, say_rows)
     if ledger.amount is None:
         return
 
@@ -157,7 +160,12 @@ def _lately(history: History) -> Iterator[Measure]:
             lately,
         )
 
-    now, before = (history.mean(np.where(which, np.abs(history.amount), np.nan)) for which in (late, early))
-    yield history.measure(
-        f"rise of {ledger.kind.amount} in the last {length}", ratio(now, before), say_amounts, unit="times"
-    )
+    def rise_of_amounts(own: History) -> Figures:
+        sizes, known = np.fmax(np.abs(own.amount), 0), ~np.isnan(own.amount)
+        now, before = (
+            ratio(own.total(sizes * x), own.total(known & x)) for x in (recent(own), own.time <= cut)
+        )
+        return ratio(now, before)
+
+    name = f"rise of {ledger.kind.amount} in the last {length}"
+    yield everyone.measure(name, rise_of_amounts, say_amounts, unit="times")

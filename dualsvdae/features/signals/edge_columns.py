@@ -11,7 +11,8 @@ from dualsvdae.features.encoder import figures
 from dualsvdae.features.levels import folded
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.flows import FEWEST_ROWS, extremes, mean_of
-from dualsvdae.features.signals.history import History, Mask, RowFigure, each_history, ratio
+from dualsvdae.features.signals.histories import Histories, each_role
+from dualsvdae.features.signals.history import History, Mask, RowFigure, ratio
 from dualsvdae.features.signals.ledger import Ledger, Quantity, ledgers
 from dualsvdae.features.signals.phrases import count, exact, number
 from dualsvdae.features.signals.signal import Fact, Measure, signal
@@ -45,31 +46,31 @@ Column = Category | Flag | Quantity
 def edge_columns(preparation: Preparation) -> Iterator[Measure]:
     columns = preparation.shared(_columns)
 
-    def measure(history: History) -> Iterator[Measure]:
-        for column in columns[history.ledger]:
+    def measure(everyone: Histories) -> Iterator[Measure]:
+        for column in columns[everyone.ledger]:
             if isinstance(column, Category):
-                yield from _category(history, column)
+                yield from _category(everyone, column)
             elif isinstance(column, Flag):
-                yield _flag(history, column)
+                yield _flag(everyone, column)
             else:
-                yield from _number(history, column)
-        for name in history.ledger.kind.columns:
-            yield from _blanks(history, name)
+                yield from _number(everyone, column)
+        for name in everyone.ledger.kind.columns:
+            yield from _blanks(everyone, name)
 
-    return each_history(preparation, measure)
+    return each_role(preparation, measure)
 
 
-def column_figures(preparation: Preparation, history: History) -> Iterator[RowFigure]:
-    for column in preparation.shared(_columns)[history.ledger]:
+def column_figures(preparation: Preparation, everyone: Histories) -> Iterator[RowFigure]:
+    for column in preparation.shared(_columns)[everyone.ledger]:
         if isinstance(column, Category):
             yield _rarity(column)
             if column.medians is not None:
-                yield _against_level(history, column)
+                yield _against_level(everyone, column)
         elif isinstance(column, Flag):
             yield _yes(column.yes, f"{column.name} is yes")
         else:
             yield from extremes(column)
-            if (amount := history.ledger.amount) is not None:
+            if (amount := everyone.ledger.amount) is not None:
                 yield _yes(_all_of(amount, column), f"{amount.name} is all of {column.name}")
 
 
@@ -152,14 +153,14 @@ def _rarity(column: Category) -> RowFigure:
 
     return RowFigure(
         name=f"rarest {column.name}",
-        of=lambda own: column.one_in[column.codes[own.rows]],
+        of=lambda own: column.one_in.take(own.cells(column.codes)),
         say=say,
         of_row_alone=True,
         rows=alike,
     )
 
 
-def _against_level(history: History, column: Category) -> RowFigure:
+def _against_level(everyone: Histories, column: Category) -> RowFigure:
     medians = column.medians
     assert medians is not None
 
@@ -168,55 +169,57 @@ def _against_level(history: History, column: Category) -> RowFigure:
         return f"{own.say_row(at)} was {number(times)} times the median where {column.name} is {level}"
 
     return RowFigure(
-        name=f"largest {history.ledger.kind.amount} for its {column.name}",
-        of=lambda own: ratio(np.abs(own.amount), medians[column.codes[own.rows]]),
+        name=f"largest {everyone.ledger.kind.amount} for its {column.name}",
+        of=lambda own: ratio(np.abs(own.amount), medians.take(own.cells(column.codes))),
         say=say,
         unit="times",
         of_row_alone=True,
     )
 
 
-def _category(history: History, column: Category) -> Iterator[Measure]:
+def _category(everyone: Histories, column: Category) -> Iterator[Measure]:
     def say(own: History, levels: float) -> Fact:
-        first = np.flatnonzero(own.first_seen(column.codes[own.rows]))
+        first = np.flatnonzero(own.first_seen(own.cells(column.codes)))
         rows = own.role.say_its(len(own.rows))
         named = ", ".join(column.levels[column.codes[own.rows[first[:4]]]]) + (
             ", …" if len(first) > 4 else ""
         )
         return own.fact(f"{rows} have {count(levels, 'value')} of {column.name} ({named})", first)
 
-    codes = column.codes[history.rows]
-    if history.ledger.kind.columns.get(column.name) != "text":  # in which nearly every cell is rare
-        levels = history.total(history.first_seen(codes))
-        yield history.measure(f"distinct {column.name}", np.where(levels, levels, np.nan), say, grows=True)
-        yield history.extreme(_rarity(column), column.one_in[codes])
+    def distinct(own: History) -> Figures:
+        levels = own.total(own.first_seen(own.cells(column.codes)))
+        return np.where(levels, levels, np.nan)
+
+    if everyone.ledger.kind.columns.get(column.name) != "text":  # in which nearly every cell is rare
+        yield everyone.measure(f"distinct {column.name}", distinct, say, grows=True)
+        yield everyone.extreme(_rarity(column))
         if column.medians is not None:
-            yield history.extreme(_against_level(history, column))
+            yield everyone.extreme(_against_level(everyone, column))
     for level, code in column.common.items():
 
         def has(own: History, code: int = code) -> Mask:
-            return column.codes[own.rows] == code
+            return own.cells(column.codes) == code
 
         name, what = f"rows with {column.name} = {level}", f"{column.name} is {level}"
-        yield history.share(name, has, what, codes == code, context=True)
+        yield everyone.share(name, has, what, context=True)
 
 
-def _flag(history: History, column: Flag) -> Measure:
+def _flag(everyone: Histories, column: Flag) -> Measure:
     name, what = f"rows with {column.name}", f"{column.name} is yes"
-    return history.share(name, lambda own: column.yes[own.rows], what, tail="both")
+    return everyone.share(name, lambda own: own.cells(column.yes), what, tail="both")
 
 
-def _number(history: History, column: Quantity) -> Iterator[Measure]:
+def _number(everyone: Histories, column: Quantity) -> Iterator[Measure]:
     largest, least = extremes(column)
-    yield mean_of(history, column, context=True)  # the two extremes already speak for both tails
-    yield history.extreme(largest)
-    yield history.extreme(least)
-    if (amount := history.ledger.amount) is None:
+    yield mean_of(everyone, column, context=True)  # the two extremes already speak for both tails
+    yield everyone.extreme(largest)
+    yield everyone.extreme(least)
+    if (amount := everyone.ledger.amount) is None:
         return
-    yield history.extreme(_against_amount(amount, column), context=True)
-    ledger, same, what = history.ledger, _all_of(amount, column), f"{amount.name} is all of {column.name}"
+    yield everyone.extreme(_against_amount(amount, column), context=True)
+    ledger, same, what = everyone.ledger, _all_of(amount, column), f"{amount.name} is all of {column.name}"
     if ledger.remembered(what, lambda: bool(ledger.sample(same).any())):
-        yield history.share(f"rows where {what}", lambda own: same[own.rows], what)
+        yield everyone.share(f"rows where {what}", lambda own: own.cells(same), what)
 
 
 def _all_of(amount: Quantity, column: Quantity) -> Mask:
@@ -232,23 +235,23 @@ def _against_amount(amount: Quantity, column: Quantity) -> RowFigure:
 
     return RowFigure(
         name=f"largest {amount.name} against {column.name}",
-        of=lambda own: ratio(np.abs(amount.cells[own.rows]), column.cells[own.rows]),
+        of=lambda own: ratio(np.abs(own.cells(amount.cells)), own.cells(column.cells)),
         say=say,
         of_row_alone=True,
         unit="times",
     )
 
 
-def _blanks(history: History, name: str) -> Iterator[Measure]:
-    ledger = history.ledger
+def _blanks(everyone: Histories, name: str) -> Iterator[Measure]:
+    ledger = everyone.ledger
     blank = ledger.rows.attributes[name].isna().to_numpy()
     if ledger.remembered(f"{name} has blanks", lambda: bool(ledger.sample(blank).any())):
-        yield history.share(
-            f"rows without {name}", lambda own: blank[own.rows], f"{name} is missing", context=True
+        yield everyone.share(
+            f"rows without {name}", lambda own: own.cells(blank), f"{name} is missing", context=True
         )
 
 
 def _yes(rows: Mask, what: str) -> RowFigure:
     return RowFigure(
-        name=what, of=lambda own: rows[own.rows].astype(float), say=lambda *_: what, of_row_alone=True
+        name=what, of=lambda own: own.cells(rows).astype(float), say=lambda *_: what, of_row_alone=True
     )

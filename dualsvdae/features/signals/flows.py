@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import History, RowFigure, facing, history_signal, ratio
+from dualsvdae.features.signals.histories import Histories, facing, history_signal
+from dualsvdae.features.signals.history import History, RowFigure, ratio
 from dualsvdae.features.signals.ledger import Quantity, Reach
 from dualsvdae.features.signals.phrases import count, exact, number, percent, plural, show
 from dualsvdae.features.signals.role import Role
@@ -19,22 +20,23 @@ FEWEST_ROWS = 3  # of which a median says what is usual
 
 
 @history_signal("counts")
-def counts(preparation: Preparation, history: History) -> Iterator[Measure]:
-    partners = history.total(history.new_partner)
+def counts(preparation: Preparation, everyone: Histories) -> Iterator[Measure]:
     options: dict[str, Any] = {"side": "structure", "grows": True}
-    yield history.measure("edge rows", history.counts, _say_rows, **options)
-    yield history.measure("partners", partners, _say_partners, **options)
-    yield history.measure("rows per partner", ratio(history.counts, partners), _say_repeats, **options)
-    if history.role.verb == " sent" and history.ledger.kind.summarised:
+    yield everyone.measure("edge rows", lambda own: own.counts, _say_rows, **options)
+    yield everyone.measure("partners", lambda own: own.partners, _say_partners, **options)
+    yield everyone.measure(
+        "rows per partner", lambda own: ratio(own.counts, own.partners), _say_repeats, **options
+    )
+    if everyone.role.verb == " sent" and everyone.ledger.kind.summarised:
         summaries = preparation.graph.remember(summarise_edges)
-        shares = summaries[Feature("reciprocity" + history.ledger.suffix, from_edges=True)]
-        yield _reciprocity(history, facing(preparation, history).role, shares)
+        shares = summaries[Feature("reciprocity" + everyone.ledger.suffix, from_edges=True)]
+        yield _reciprocity(everyone, facing(preparation, everyone).role, shares)
 
 
 @history_signal("amounts")
-def amounts(preparation: Preparation, history: History) -> Iterator[Measure]:
-    if history.ledger.amount is not None:
-        yield from _amounts(preparation, history, history.ledger.amount)
+def amounts(preparation: Preparation, everyone: Histories) -> Iterator[Measure]:
+    if everyone.ledger.amount is not None:
+        yield from _amounts(preparation, everyone, everyone.ledger.amount)
 
 
 def extremes(quantity: Quantity) -> tuple[RowFigure, RowFigure]:
@@ -62,23 +64,30 @@ def extremes(quantity: Quantity) -> tuple[RowFigure, RowFigure]:
     return figure("largest"), figure("least")
 
 
-def mean_of(history: History, quantity: Quantity, **options: Any) -> Measure:
+def mean_of(everyone: Histories, quantity: Quantity, **options: Any) -> Measure:
     def say(own: History, mean: float) -> Fact:
         rows = own.say_known(own.values(quantity))
         return own.fact(f"mean {quantity.name} of {rows} is {_say_figure(quantity, mean)}")
 
-    means = history.mean(history.values(quantity))
-    return history.measure(f"mean {quantity.name}", means, say, tail="both", unit=quantity.unit, **options)
+    options |= {"tail": "both", "unit": quantity.unit}
+    return everyone.measure(
+        f"mean {quantity.name}", lambda own: own.mean(own.values(quantity)), say, **options
+    )
 
 
-def against_partner(preparation: Preparation, history: History) -> RowFigure:
+def usual_size(own: History) -> Figures:
+    """Of each node's amounts, if it has enough of them."""
+    return np.where(own.counts >= FEWEST_ROWS, own.median_size, np.nan)
+
+
+def against_partner(preparation: Preparation, everyone: Histories) -> RowFigure:
     """A row's amount over the median of those that its counterparty has on that side."""
-    other, reach = facing(preparation, history), preparation.shared(Reach)
-    usual = reach.fetch(np.where(other.counts >= FEWEST_ROWS, other.median_size, np.nan).astype(np.float32))
-    name, verb = history.ledger.kind.amount, other.role.verb or " had"
+    other, reach = facing(preparation, everyone), preparation.shared(Reach)
+    usual = reach.fetch(other.each(usual_size).astype(np.float32))
+    name, verb = everyone.ledger.kind.amount, other.role.verb or " had"
 
     def of(own: History) -> Figures:
-        return ratio(np.abs(own.amount), np.where(own.partner >= 0, usual[reach.places(own.partner)], 0))
+        return ratio(np.abs(own.amount), np.where(own.partner >= 0, usual.take(reach.places(own.partner)), 0))
 
     def say(own: History, at: int, times: float) -> str:
         return (
@@ -88,56 +97,60 @@ def against_partner(preparation: Preparation, history: History) -> RowFigure:
     return RowFigure(name=f"largest {name} against partner's median", of=of, say=say, unit="times")
 
 
-def _amounts(preparation: Preparation, history: History, amount: Quantity) -> Iterator[Measure]:
+def _amounts(preparation: Preparation, everyone: Histories, amount: Quantity) -> Iterator[Measure]:
     name, (largest, least) = amount.name, extremes(amount)
-    yield history.measure(
-        f"total {name}", np.fmax.reduce(_totals(history)), _say_total, grows=True, unit=amount.unit
+    yield everyone.measure(
+        f"total {name}", lambda own: np.fmax.reduce(_totals(own)), _say_total, grows=True, unit=amount.unit
     )
-    yield mean_of(history, amount)
-    yield history.extreme(largest, grows=True)
-    yield history.extreme(least, tail="both")
+    yield mean_of(everyone, amount)
+    yield everyone.extreme(largest, grows=True)
+    yield everyone.extreme(least, tail="both")
 
     def say_median(own: History, size: float) -> Fact:
         what = f"{name}, without its sign," if (own.amount < 0).any() else name
         rows = own.say_known(own.amount)
         return own.fact(f"median {what} of {rows} is {_say_figure(amount, size)}")
 
-    yield history.measure(f"median {name}", history.median_size, say_median, tail="both", unit=amount.unit)
+    yield everyone.measure(
+        f"median {name}", lambda own: own.median_size, say_median, tail="both", unit=amount.unit
+    )
 
     def say_spread(own: History, share: float) -> Fact:
         rows = own.say_known(own.amount)
         return own.fact(f"{name} of {rows} varies by {percent(share)} of its mean")
 
-    known = history.known(history.amount)
-    deviation = deviation_of(known, history.total(history.amount), history.total(history.amount**2))
-    spread = np.where(known > 1, ratio(deviation, history.mean(np.abs(history.amount))), np.nan)
-    yield history.measure(f"variation of {name}", spread, say_spread, tail="both", unit="share")
+    yield everyone.measure(f"variation of {name}", _variation, say_spread, tail="both", unit="share")
 
-    gap = against_partner(preparation, history)
-    times = gap.of(history)
-    yield history.extreme(gap, times)
+    gap = against_partner(preparation, everyone)
+    yield everyone.extreme(gap)
+
+    def typical(own: History) -> Figures:
+        times = gap.of(own)
+        return np.exp(own.mean(np.log(np.where(times > 0, times, np.nan))))
 
     def say_typical(own: History, times: float) -> Fact:
         whose = f"its {plural(own.role.partner_noun)}'"
         return own.fact(f"{name}{own.role.verb} is typically {number(times)} times {whose} median")
 
-    typical = np.exp(history.mean(np.log(np.where(times > 0, times, np.nan))))
-    yield history.measure(
+    yield everyone.measure(
         f"typical {name} against partner's median", typical, say_typical, tail="both", unit="times"
     )
 
 
-def _totals(history: History) -> list[Figures]:
+def _variation(own: History) -> Figures:
+    known = own.known(own.amount)
+    deviation = deviation_of(known, own.total(own.amount), own.total(own.amount**2))
+    return np.where(known > 1, ratio(deviation, own.mean(np.abs(own.amount))), np.nan)
+
+
+def _totals(own: History) -> list[Figures]:
     """One for each currency, since no sum goes over two."""
-    if (currency := history.ledger.currency) is None:
-        return [history.total(history.amount)]
-    codes = currency.codes[history.rows]
+    if (currency := own.ledger.currency) is None:
+        return [own.total(own.amount)]
+    codes = own.cells(currency.codes)
     used = np.flatnonzero(np.bincount(codes + 1, minlength=1)) - 1
-    totals = [
-        np.where(history.total(codes == x) > 0, history.total(history.amount * (codes == x)), np.nan)
-        for x in used
-    ]
-    return [*totals, np.where(history.counts, np.nan, 0)]
+    totals = [np.where(own.total(codes == x) > 0, own.total(own.amount * (codes == x)), np.nan) for x in used]
+    return [*totals, np.where(own.counts, np.nan, 0)]
 
 
 def _say_total(own: History, total: float) -> Fact:
@@ -173,7 +186,7 @@ def _say_repeats(own: History, each: float) -> Fact:
     return own.fact(f"{role.say_rows(len(own.rows))} for {partners}, {number(each)} each")
 
 
-def _reciprocity(sent: History, received: Role, shares: Figures) -> Measure:
+def _reciprocity(sent: Histories, received: Role, shares: Figures) -> Measure:
     def say(own: History, share: float) -> Fact:
         senders = History(received, own.nodes.item()).partner
         both = np.isin(own.partner, senders) & (own.partner >= 0)
@@ -182,5 +195,7 @@ def _reciprocity(sent: History, received: Role, shares: Figures) -> Measure:
         return own.fact(f"{text} ({percent(share)})", np.flatnonzero(both) if both.any() else None)
 
     shares = np.where(sent.counts + np.diff(received.starts), shares, np.nan)
-    measure = sent.measure("", shares, say, side="structure", unit="share", tail="both")
+    measure = sent.measure(
+        "", lambda own: shares[own.nodes], say, side="structure", unit="share", tail="both"
+    )
     return replace(measure, name="reciprocity" + sent.ledger.suffix)

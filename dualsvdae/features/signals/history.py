@@ -1,22 +1,18 @@
 """Each node's rows in time order, on one side of one kind of edge: what most signals start from."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.ledger import Quantity, ledgers
-from dualsvdae.features.signals.phrases import percent
-from dualsvdae.features.signals.role import Role, roles, side_by_side
-from dualsvdae.features.signals.signal import Fact, Measure, Signal, signal
-from dualsvdae.features.summaries import LARGEST, run_starts, spans
+from dualsvdae.features.signals.ledger import Quantity
+from dualsvdae.features.signals.role import Role
+from dualsvdae.features.signals.signal import Fact
+from dualsvdae.features.summaries import run_starts, spans
 from dualsvdae.rows import Figures, Positions
+from dualsvdae.threads import unlocked_property
 
-T = TypeVar("T")
 Mask = NDArray[np.bool_]
 
 _TICKS = 604_800  # in the short window: whole seconds of a week, so that a window's edge is exact
@@ -35,79 +31,88 @@ class RowFigure:
     rows: Callable[["History", int], np.ndarray] | None = None  # the places that bear it out, beside its own
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Extreme(Measure):
-    """Each node's most extreme row. Finding it again takes about as long for many nodes as for one."""
-
-    say_each: Callable[[Positions], list[Fact]]  # of nodes that have a value
-
-
 class History:
-    """A role's rows with their columns. Arrays have a value a row; the reductions give one a node.
+    """Some nodes' rows with their columns. Arrays have a value a row; the reductions give one a node.
 
-    It holds every node for computing a measure, and then a few or one for saying it, by the same code. So
-    that the columns of all nodes can be freed, no `say` may refer to the history that made its measure.
+    It holds a batch of nodes for computing a measure, and then a few or one for saying it, by the same code.
     """
 
-    def __init__(self, role: Role, only: int | Positions | None = None) -> None:
+    def __init__(self, role: Role, nodes: int | slice | Positions) -> None:
         self.role, self.ledger = role, role.ledger
-        self.nodes = np.arange(len(role.starts) - 1) if only is None else np.array(only, ndmin=1)
-        if isinstance(only, np.ndarray):
-            firsts, counts = role.starts[only], role.starts[only + 1] - role.starts[only]
-            self.starts = np.append(0, counts.cumsum())
+        if isinstance(nodes, np.ndarray):
+            firsts, counts = role.starts[nodes], role.starts[nodes + 1] - role.starts[nodes]
+            self.nodes, self.starts = nodes, np.append(0, counts.cumsum())
             self.rows = role.rows[spans(firsts, counts)]
         else:
-            starts = role.starts if only is None else role.starts[only : only + 2]
+            first, stop = (nodes.start, nodes.stop) if isinstance(nodes, slice) else (nodes, nodes + 1)
+            self.nodes, starts = np.arange(first, stop), role.starts[first : stop + 1]
             self.rows, self.starts = role.rows[starts[0] : starts[-1]], starts - starts[0]
         self.counts = self.starts[1:] - self.starts[:-1]
         self._column: tuple[Quantity, Figures] | None = None
         self._window_starts: dict[float, Positions] = {}
 
-    @cached_property
+    @unlocked_property
     def node(self) -> Positions:
         return np.repeat(np.arange(len(self.counts), dtype=np.int32), self.counts)
 
-    @cached_property
+    @unlocked_property
     def partner(self) -> Positions:
         """A position in the whole graph, or -1 on a row from a node to itself."""
         rows, role = self.ledger.rows, self.role
-        own = (self.nodes + self.ledger.preparation.graph.first).astype(np.int32).repeat(self.counts)
+        own = (self.nodes + self.ledger.preparation.graph.first).astype(np.int32).take(self.node)
         if not (role.verb or role.is_entity):
-            others = rows.source[self.rows] + rows.target[self.rows] - own
+            others = self.cells(rows.source) + self.cells(rows.target) - own
         else:
-            others = (rows.target if role.verb == " sent" else rows.source)[self.rows]
+            others = self.cells(rows.target if role.verb == " sent" else rows.source)
         return np.where(others == own, -1, others)
 
-    @cached_property
+    @unlocked_property
     def new_partner(self) -> Mask:
         return self.first_seen(self.partner)
 
-    @cached_property
+    @unlocked_property
+    def partners(self) -> Figures:
+        """How many each node has."""
+        return self.total(self.new_partner)
+
+    @unlocked_property
     def amount(self) -> Figures:
         assert self.ledger.amount is not None
-        return self.ledger.amount.figures[self.rows]
+        return self.cells(self.ledger.amount.figures)
 
-    @cached_property
+    @unlocked_property
     def time(self) -> Figures:
         assert self.ledger.time is not None
-        return self.ledger.time[self.rows]
+        return self.cells(self.ledger.time)
 
-    @cached_property
+    @unlocked_property
+    def first_time(self) -> Figures:
+        return self.least(self.time)
+
+    @unlocked_property
+    def last_time(self) -> Figures:
+        return self.largest(self.time)
+
+    @property
     def gap(self) -> Figures:
         """The time since the node's row before; NaN on its first."""
         return np.abs(self._steps(self.time))  # rows less than a tick apart may be in either order
 
-    @cached_property
+    @unlocked_property
     def median_size(self) -> Figures:
         """Of each node's amounts, without their signs."""
         return self.median(np.abs(self.amount))
+
+    def cells(self, column: np.ndarray) -> np.ndarray:
+        """From a value for each row of the ledger, those of these rows."""
+        return column.take(self.rows)
 
     def values(self, quantity: Quantity) -> Figures:
         """Those of the last column asked for are kept, since its measures come one after another."""
         if quantity is self.ledger.amount:
             return self.amount
         if self._column is None or self._column[0] is not quantity:
-            self._column = quantity, quantity.figures[self.rows]
+            self._column = quantity, self.cells(quantity.figures)
         return self._column[1]
 
     def window_starts(self, window: float) -> Positions:
@@ -134,23 +139,15 @@ class History:
     def in_window(self, values: np.ndarray, window: float) -> np.ndarray:
         """The sum over the window that ends with each row."""
         sums = values.cumsum(dtype=np.int32 if values.dtype == bool else None)
-        return sums - (sums - values)[self.window_starts(window)]
+        return sums - (sums - values).take(self.window_starts(window))
 
     def first_seen(self, codes: Positions) -> Mask:
         """Whether a row is the node's first with its code; never for -1."""
-        # One key a row, in the order of node, code and place: a node's keys fill a range of their own.
-        starts, counts = np.repeat(self.starts[:-1], self.counts), np.repeat(self.counts, self.counts)
-        width = int(codes.max(initial=0)) + 2
-        keys = starts * (width - 1)
-        keys += codes * counts + counts
-        keys += np.arange(len(codes))
-        keys.sort()
-        keys -= starts * width
-        ordered, places = np.divmod(keys, counts)
-        is_first = run_starts(ordered)
-        is_first[self._firsts] = True
-        first = np.zeros(len(codes), bool)
-        first[places + starts] = is_first & (ordered > 0)
+        keys = codes.astype(np.int64) << 32 | np.arange(len(codes))
+        keys.sort()  # a node's rows with one code are now side by side, the earliest first
+        ordered, places = keys >> 32, keys & (2**32 - 1)
+        first = np.empty(len(codes), bool)
+        first[places] = (run_starts(ordered) | run_starts(self.node.take(places))) & (ordered >= 0)
         return first
 
     def total(self, values: np.ndarray) -> Figures:
@@ -210,61 +207,13 @@ class History:
             places = (-np.abs(self.amount)).argsort(kind="stable")
         return Fact(text, self.ledger.numbers[self.rows if places is None else self.rows[places]])
 
-    def measure(
-        self, name: str, values: np.ndarray, say: Callable[["History", float], Fact], **options: Any
-    ) -> Measure:
-        """`say` gets one node's history and its value. `options` are those of `Measure`."""
-        role, fields = self.role, self._fields(name, values) | options
-        return Measure(say=lambda node: say(History(role, node), fields["values"].item(node)), **fields)
-
-    def extreme(self, figure: RowFigure, figures: Figures | None = None, **options: Any) -> Measure:
-        """Each node's most extreme row. `figures` are those of all rows, if they are at hand."""
-        role, pick = self.role, History.least if figure.low else History.largest
-
-        def say_each(nodes: Positions) -> list[Fact]:
-            values = figure.of(own := History(role, nodes))
-            ties = np.flatnonzero(values == pick(own, values)[own.node])
-            places = ties[run_starts(own.node[ties])].tolist()
-            return [own.fact(figure.say(own, at, values.item(at)), evidence(own, at)) for at in places]
-
-        def evidence(own: History, at: int) -> np.ndarray:
-            others = figure.rows(own, at) if figure.rows else np.empty(0, int)
-            return np.concatenate([[at], others[others != at]]) if len(others) else np.array([at])
-
-        fields = self._fields(figure.name, pick(self, figure.of(self) if figures is None else figures))
-        fields |= {"tail": "low" if figure.low else "high", "unit": figure.unit} | options
-        return Extreme(say=lambda node: say_each(np.array([node]))[0], say_each=say_each, **fields)
-
-    def share(
-        self,
-        name: str,
-        which: Callable[["History"], Mask],
-        what: str,
-        mask: Mask | None = None,
-        **options: Any,
-    ) -> Measure:
-        """The share of a node's rows on which `what` holds. `mask` is that of all rows, if it is at hand."""
-
-        def say(own: History, share: float) -> Fact:
-            found, rows = np.flatnonzero(which(own)), own.role.say_its(len(own.rows))
-            some = "" if len(found) == len(own.rows) else f"{len(found):,} of "
-            text = f"{what} on {some}{rows} ({percent(share)})"
-            return own.fact(text, found if len(found) else None)
-
-        shares = self.mean(which(self) if mask is None else mask)
-        return self.measure(f"share of {name}", shares, say, unit="share", **options)
-
-    @cached_property
+    @unlocked_property
     def _active(self) -> Positions:
         return np.flatnonzero(self.counts)
 
-    @cached_property
+    @unlocked_property
     def _firsts(self) -> Positions:
         return self.starts[self._active]
-
-    def _fields(self, name: str, values: np.ndarray) -> dict[str, Any]:
-        figures = values.clip(-LARGEST, LARGEST).astype(np.float32)
-        return {"name": name + self.role.name, "values": figures, "side": "attribute"}
 
     def _steps(self, values: Figures) -> Figures:
         steps = np.empty(len(values))
@@ -293,29 +242,3 @@ def ratio(above: np.ndarray, below: np.ndarray) -> Figures:
     """NaN unless `below` is positive."""
     with np.errstate(over="ignore"):
         return above / np.where(below > 0, below, np.nan)
-
-
-def histories(preparation: Preparation) -> list[History]:
-    """One for each role in each ledger. For `preparation.shared`."""
-    return [History(role) for ledger in preparation.shared(ledgers) for role in roles(ledger)]
-
-
-def history_signal(name: str) -> Callable[[Callable[[Preparation, History], Iterable[Measure]]], Signal]:
-    """Make a signal of a function that measures one history."""
-
-    def register(measure: Callable[[Preparation, History], Iterable[Measure]]) -> Signal:
-        return signal(name)(lambda preparation: each_history(preparation, partial(measure, preparation)))
-
-    return register
-
-
-def each_history(preparation: Preparation, measure: Callable[[History], Iterable[T]]) -> Iterator[T]:
-    """What `measure` finds in each history, in their order."""
-    for found in side_by_side(preparation, lambda one: list(measure(one)), preparation.shared(histories)):
-        yield from found
-
-
-def facing(preparation: Preparation, history: History) -> History:
-    """The history in which its partners have these rows."""
-    first, *others = (one for one in preparation.shared(histories) if one.ledger is history.ledger)
-    return others[0] if history is first and history.ledger.kind.directed else first

@@ -1,21 +1,23 @@
 """The same of those that a node deals with: their mean, least and largest, and the mean two steps away."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import History, each_history, facing
+from dualsvdae.features.signals.histories import Histories, each_role, facing
+from dualsvdae.features.signals.history import History, ratio
 from dualsvdae.features.signals.ledger import Reach
 from dualsvdae.features.signals.phrases import plural, show
 from dualsvdae.features.signals.role import Role
 from dualsvdae.features.signals.signal import Fact, Measure, measured, signal
-from dualsvdae.features.summaries import LARGEST
-from dualsvdae.rows import Floats, Positions
+from dualsvdae.rows import Figures, Floats, Positions
+from dualsvdae.threads import in_threads, slices
 
 # How much a partner does, how regularly, and in what amounts. All its measures would be five times as many.
 OF_PARTNERS = "edge rows", "rows per partner", "mean gap", "total {}", "mean {}", "variation of {}"
+WORDS = "mean", "largest", "least"
+BATCH = 2**15  # nodes
 
 
 @signal("neighbours", pools=True)
@@ -23,30 +25,30 @@ def neighbours(preparation: Preparation) -> Iterator[Measure]:
     """Of partners it takes the side that faces the node, such as what a user's merchants receive."""
     own, adjacency = preparation.shared(measured), preparation.graph.adjacency
     if "neighbours" in own:
-        everyone = Circle(preparation, adjacency.indptr, adjacency.indices)
-        yield (mean := everyone.mean(own["neighbours"]))
-        yield from everyone.extremes(own["neighbours"])
-        yield everyone.mean(mean)
+        around = Circle(preparation, adjacency.indptr, adjacency.indices)
+        yield from (near := around.measures(own["neighbours"], WORDS))
+        yield from around.measures(near[0], ["mean"])
 
     circles, means = {}, {}
 
-    def one_step(history: History) -> Iterator[Measure]:
-        role, other, partners = history.role, facing(preparation, history), history.new_partner
-        starts = np.append(0, history.total(partners).cumsum())
-        circles[history] = circle = Circle(preparation, starts, history.partner[partners], role)
+    def one_step(everyone: Histories) -> Iterator[Measure]:
+        role, other = everyone.role, facing(preparation, everyone)
+        starts = np.append(0, everyone.each(lambda one: one.partners).cumsum())
+        partners = everyone.each(lambda one: one.partner[one.new_partner])
+        circles[everyone] = circle = Circle(preparation, starts, partners, role)
         names = (name.format(role.ledger.kind.amount) + other.role.name for name in OF_PARTNERS)
-        chosen = [own[name] for name in names if name in own]
-        means[history] = [circle.mean(one) for one in chosen]
-        yield from means[history]
-        if not role.is_entity:
-            yield from (extreme for one in chosen for extreme in circle.extremes(one))
+        found = [circle.measures(own[x], WORDS[:1] if role.is_entity else WORDS) for x in names if x in own]
+        means[everyone] = [mean for mean, *_ in found]
+        yield from means[everyone]
+        yield from (extreme for _, *extremes in found for extreme in extremes)
 
-    def two_steps(history: History) -> Iterator[Measure]:
-        if not history.role.is_entity:
-            yield from map(circles[history].mean, means[facing(preparation, history)])
+    def two_steps(everyone: Histories) -> Iterator[Measure]:
+        if not everyone.role.is_entity:
+            for mean in means[facing(preparation, everyone)]:
+                yield from circles[everyone].measures(mean, ["mean"])
 
-    yield from each_history(preparation, one_step)
-    yield from each_history(preparation, two_steps)
+    yield from each_role(preparation, one_step)
+    yield from each_role(preparation, two_steps)
 
 
 class Circle:
@@ -56,24 +58,22 @@ class Circle:
         self, preparation: Preparation, starts: np.ndarray, others: Positions, role: Role | None = None
     ) -> None:
         self._reach, self._role = preparation.shared(Reach), role
-        self._starts, self._places = starts.astype(others.dtype), self._reach.places(others)
-        self._ones = np.ones(len(others), np.float32)
+        self._starts, self._places = starts.astype(np.int64), self._reach.places(others)
 
-    def mean(self, of: Measure) -> Measure:
+    def measures(self, of: Measure, words: Sequence[str]) -> list[Measure]:
+        """One for each of these of the WORDS."""
         table = self._reach.fetch(of.values)
-        links = sparse.csr_array(
-            (self._ones, self._places, self._starts), (len(self._starts) - 1, len(table))
-        )
-        known = links @ (~np.isnan(table)).astype(np.float32)
-        totals = (links @ np.nan_to_num(table)).clip(-LARGEST, LARGEST)
-        return self._measure("mean", of, totals / np.where(known > 0, known, np.nan))
 
-    def extremes(self, of: Measure) -> Iterator[Measure]:
-        values, some = self._reach.fetch(of.values).take(self._places), np.flatnonzero(np.diff(self._starts))
-        for word, how in ("largest", np.fmax), ("least", np.fmin):
-            found = np.full(len(self._starts) - 1, np.nan, np.float32)
-            found[some] = how.reduceat(values, self._starts[some])
-            yield self._measure(word, of, found)
+        def summarise(nodes: slice) -> Floats:
+            starts = self._starts[nodes.start : nodes.stop + 1]
+            values, some = table.take(self._places[starts[0] : starts[-1]]), np.flatnonzero(np.diff(starts))
+            found = np.full((len(words), len(starts) - 1), np.nan, np.float32)
+            for row, word in zip(found, words, strict=True):
+                row[some] = _REDUCE[word](values, starts[some] - starts[0])
+            return found
+
+        found = np.hstack(in_threads(summarise, slices(len(self._starts) - 1, BATCH)))
+        return [self._measure(word, of, values) for word, values in zip(words, found, strict=True)]
 
     def _measure(self, word: str, of: Measure, values: Floats) -> Measure:
         role, whose = self._role, _name(self._role)
@@ -91,6 +91,19 @@ class Circle:
         return Measure(
             name=name, values=values, say=say, tail=of.tail, unit=of.unit, grows=of.grows, context=True
         )
+
+
+def _means(values: Floats, starts: Positions) -> Figures:
+    blank = np.isnan(values)
+    totals = np.add.reduceat(np.where(blank, 0, values), starts, dtype=np.float64)
+    return ratio(totals, np.add.reduceat(~blank, starts, dtype=np.int32))
+
+
+_REDUCE: dict[str, Callable[[Floats, Positions], np.ndarray]] = {
+    "mean": _means,
+    "largest": np.fmax.reduceat,
+    "least": np.fmin.reduceat,
+}
 
 
 def _name(role: Role | None) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from dualsvdae.features.content import asinh
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.signal import Measure
 from dualsvdae.rows import Floats, Positions
@@ -44,14 +45,14 @@ class Peers:
 
 
 def _score(values: Floats, scale: np.ndarray) -> np.ndarray:
-    (unit, low_slope, high_slope), knots, scores = np.split(scale, [3, 3 + KNOTS])
-    logs = np.arcsinh(values.clip(-1e30, 1e30) / unit)
+    (unit, low_slope, high_slope), knots, scores = scale[:3], scale[3 : 3 + KNOTS], scale[3 + KNOTS :]
+    logs = asinh(values.clip(-1e30, 1e30) / unit)
     found = np.interp(logs, knots, scores)
     for beyond, end, slope in (
-        (logs < knots[0], knots[0], low_slope),
-        (logs > knots[-1], knots[-1], high_slope),
+        (np.flatnonzero(logs < knots[0]), knots[0], low_slope),
+        (np.flatnonzero(logs > knots[-1]), knots[-1], high_slope),
     ):
-        found[beyond] += 2 * np.arcsinh((logs[beyond] - end) * slope / 2)
+        found[beyond] += 2 * asinh((logs[beyond] - end) * slope / 2)
     return found
 
 
@@ -61,7 +62,7 @@ def _fit_scale(sample: Floats) -> np.ndarray:
     if len(values) < FEWEST:
         return np.r_[1.0, np.zeros(2 + 2 * KNOTS)]
     unit = np.median(np.abs(values[values != 0])) / 2 if values.any() else 0.5
-    logs = np.arcsinh(values / unit)
+    logs = asinh(values / unit)
 
     def at(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Quantiles and their normal scores. Equal values share their middle rank."""

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.phrases import count, number
 from dualsvdae.features.signals.signal import Fact, Measure, signal
+from dualsvdae.features.summaries import run_starts, spans
 from dualsvdae.rows import Positions
 
 DAMPING, ROUNDS = 0.85, 8  # PageRank's usual damping; later rounds hardly change the order of the nodes
@@ -40,9 +41,7 @@ def cores_and_components(preparation: Preparation) -> Iterator[Measure]:
         core_numbers(adjacency, lambda: preparation.checkpoint("Peeling the graph")),
         lambda x: f"is in a group where each has at least {count(x, 'neighbour')} among the others",
     )
-    _, component = connected_components(
-        adjacency, connection="strong"
-    )  # symmetric, so no transpose is needed
+    component = components(adjacency)
     yield _measure(
         "component size",
         np.bincount(component)[component],
@@ -50,21 +49,42 @@ def cores_and_components(preparation: Preparation) -> Iterator[Measure]:
     )
 
 
+def components(adjacency: sparse.csr_array) -> Positions:
+    """A label for each node. Two links a node join most of a graph, so only the rest need all of theirs.
+
+    That is Afforest (Sutton, Ben-Nun and Barak, 2018).
+    """
+    nodes, degrees = np.arange(adjacency.shape[0], dtype=np.int32), np.diff(adjacency.indptr)
+
+    def join(these: Positions, those: Positions, size: int) -> Positions:
+        links = sparse.coo_array((np.ones(len(these)), (these, those)), (size, size))
+        return connected_components(links, directed=False)[1]
+
+    few = np.minimum(degrees, 2)
+    labels = join(nodes.repeat(few), adjacency.indices[spans(adjacency.indptr[:-1], few)], len(nodes))
+    sizes = np.bincount(labels)
+    rest = nodes[labels != sizes.argmax()]
+    others = adjacency.indices[spans(adjacency.indptr[rest], degrees[rest])]
+    return join(labels[rest].repeat(degrees[rest]), labels[others], len(sizes))[labels]
+
+
 def core_numbers(adjacency: sparse.csr_array, checkpoint: Callable[[], None]) -> Positions:
     """The largest k for which a node is left after nodes with fewer than k neighbours are peeled off."""
     starts, degrees = adjacency.indptr, np.diff(adjacency.indptr)
-    left, remaining, cores = np.arange(len(degrees)), degrees.astype(np.int64), np.full(len(degrees), -1)
+    left, remaining, cores = np.arange(len(degrees)), degrees.copy(), np.full(len(degrees), -1, np.int32)
     while len(left := left[cores[left] < 0]):
         checkpoint()
         core = remaining[left].min()
-        peeled = left[remaining[left] == core]
+        peeled, unpeeled = left[remaining[left] == core], len(left)
         while len(peeled):
-            cores[peeled], sizes = core, degrees[peeled]
-            ends = sizes.cumsum()
-            touched = adjacency.indices[np.arange(ends[-1]) + np.repeat(starts[peeled] + sizes - ends, sizes)]
-            np.subtract.at(remaining, touched, 1)
-            touched = touched[remaining[touched] <= core]
-            peeled = np.unique(touched[cores[touched] < 0])
+            cores[peeled], unpeeled = core, unpeeled - len(peeled)
+            if not unpeeled:
+                break
+            touched = adjacency.indices.take(spans(starts[peeled], degrees[peeled]))
+            np.subtract.at(remaining, touched, remaining.dtype.type(1))
+            touched = touched[remaining.take(touched) <= core]
+            touched = np.sort(touched[cores.take(touched) < 0])
+            peeled = touched[run_starts(touched)]
     return cores
 
 

@@ -1,21 +1,14 @@
 """The rows of a ledger, sorted by node and time for each part that nodes play in them."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
 
 import numpy as np
 
-from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.ledger import Ledger
 from dualsvdae.features.signals.phrases import count, noun
 from dualsvdae.features.summaries import held
 from dualsvdae.rows import Positions
-
-T = TypeVar("T")
-
-_THREADED_ROWS = 200_000  # with fewer, threads mostly wait for each other
+from dualsvdae.threads import in_threads
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -50,7 +43,7 @@ class Role:
         return f"{'was used by' if self.is_entity else verb} {named}{self.ledger.suffix}"
 
 
-def roles(ledger: Ledger) -> Iterator[Role]:
+def roles(ledger: Ledger) -> list[Role]:
     """The source and the target, or either end; then the entities."""
     graph, kind, rows, by_time = ledger.preparation.graph, ledger.kind, ledger.rows, _time_order(ledger)
     parts = [("", "", "", "", [rows.source, rows.target])]
@@ -62,7 +55,7 @@ def roles(ledger: Ledger) -> Iterator[Role]:
     parts += [(x, f" as {x}", "", kind.source, [rows.entities[x]]) for x in kind.entities]
 
     def role(column: str, name: str, verb: str, partner: str, ends: list[Positions]) -> Role:
-        places = held(graph, np.column_stack([end[by_time] for end in ends]).ravel())
+        places = held(graph, np.column_stack([end.take(by_time) for end in ends]).ravel())
         places[places < 0] = nodes = len(graph.ids)
         starts = np.append(0, np.bincount(places, minlength=nodes)[:nodes].cumsum())
         return Role(
@@ -71,21 +64,11 @@ def roles(ledger: Ledger) -> Iterator[Role]:
             name=name + ledger.suffix,
             verb=verb,
             partner_noun=noun(partner) if partner in graph.node_types.categories else "partner",
-            rows=by_time[_sorting_order(places)[: starts[-1]] // len(ends)],
+            rows=by_time.take(_sorting_order(places)[: starts[-1]] // len(ends)),
             starts=starts,
         )
 
-    return side_by_side(ledger.preparation, lambda part: role(*part), parts)
-
-
-def side_by_side(preparation: Preparation, work: Callable[[Any], T], parts: Iterable[Any]) -> Iterator[T]:
-    """On a large graph in two threads, as each holds several columns. Ranks must keep to one order."""
-    rows = len(preparation.graph.edge_rows or ())
-    with ThreadPoolExecutor(2) as threads:
-        run = threads.map if rows >= _THREADED_ROWS and preparation.topology.is_whole else map
-        for found in run(work, parts):
-            preparation.checkpoint("Measuring the edge rows")
-            yield found
+    return in_threads(lambda part: role(*part), parts)
 
 
 def _sorting_order(keys: Positions) -> Positions:

@@ -6,6 +6,7 @@ import numpy as np
 
 from dualsvdae.features.content import Content, encoded, unit_rows
 from dualsvdae.features.preparation import Preparation
+from dualsvdae.features.signals.phrases import percent
 from dualsvdae.features.signals.signal import Coordinate, Fact, Measure, due_to, signal
 from dualsvdae.features.structure import count_triangles
 from dualsvdae.rows import Floats, Positions
@@ -23,7 +24,7 @@ def neighbour_dissimilarity(preparation: Preparation) -> Iterator[Measure | Coor
     def say(node: int) -> Fact:
         count = topology.degrees[node]
         neighbours = "its one neighbour" if count == 1 else f"its {count:,} neighbours"
-        return Fact(f"differs from {neighbours} by {100 * unlike[node]:.0f} % of the most possible")
+        return Fact(f"differs from {neighbours} by {percent(unlike[node])} of the most possible")
 
     yield (
         measure := Measure(

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import History, Mask, RowFigure, history_signal
+from dualsvdae.features.signals.histories import Histories, history_signal
+from dualsvdae.features.signals.history import History, Mask, RowFigure, ratio
 from dualsvdae.features.signals.phrases import number
 from dualsvdae.features.signals.signal import Fact, Measure
 from dualsvdae.features.summaries import burstiness
@@ -15,12 +16,12 @@ NIGHT = 6 / 24  # from midnight, in the time zone of the data
 
 
 @history_signal("timing")
-def timing(preparation: Preparation, history: History) -> Iterator[Measure]:
-    if history.ledger.windows:
-        yield from _timing(history)
+def timing(preparation: Preparation, everyone: Histories) -> Iterator[Measure]:
+    if everyone.ledger.windows:
+        yield from _timing(everyone)
 
 
-def shortest_gap(history: History) -> RowFigure:
+def shortest_gap(everyone: Histories) -> RowFigure:
     def say(own: History, at: int, gap: float) -> str:
         apart = f"{own.ledger.say_length(gap)} apart" if gap else "at the same time"
         return f"{own.role.say_rows(2)} {apart}{own.ledger.say_when(own.rows[at])}"
@@ -29,15 +30,15 @@ def shortest_gap(history: History) -> RowFigure:
         name="shortest gap",
         of=lambda own: own.gap,
         say=say,
-        unit=history.ledger.unit_of_length,
+        unit=everyone.ledger.unit_of_length,
         low=True,
         rows=lambda own, at: np.array([at - 1]),
     )
 
 
-def busiest(history: History, window: float) -> RowFigure:
+def busiest(everyone: Histories, window: float) -> RowFigure:
     """The rows in the window that ends with each row."""
-    length = history.ledger.say_length(window)
+    length = everyone.ledger.say_length(window)
 
     def of(own: History) -> Figures:
         return np.arange(1.0, len(own.rows) + 1) - own.window_starts(window)
@@ -50,10 +51,9 @@ def busiest(history: History, window: float) -> RowFigure:
     )
 
 
-def _timing(history: History) -> Iterator[Measure]:
-    ledger = history.ledger
-    first, last = history.least(history.time), history.largest(history.time)
-    for word, times in ("first", first), ("last", last):
+def _timing(everyone: Histories) -> Iterator[Measure]:
+    ledger = everyone.ledger
+    for word, times in ("first", lambda own: own.first_time), ("last", lambda own: own.last_time):
 
         def say_end(own: History, _: float, word: str = word) -> Fact:
             at = np.nanargmin(own.time) if word == "first" else np.nanargmax(own.time)
@@ -62,25 +62,35 @@ def _timing(history: History) -> Iterator[Measure]:
             )
 
         unit = "date" if ledger.kind.dated else "step"
-        yield history.measure(f"{word} time", times, say_end, tail="both", context=True, unit=unit)
+        yield everyone.measure(f"{word} time", times, say_end, tail="both", context=True, unit=unit)
 
-    gaps, span, unit = history.known(history.gap), last - first, ledger.unit_of_length
-    yield history.measure("active span", span, _say_span, tail="both", context=True, grows=True, unit=unit)
-    mean = span / np.where(gaps > 0, gaps, np.nan)
-    yield history.measure("mean gap", mean, _say_mean_gap, tail="low", unit=unit)
-    yield history.extreme(shortest_gap(history))
-    bursts = burstiness(gaps, span, history.total(history.gap**2))
-    yield history.measure("burstiness", bursts, _say_burstiness, tail="both")
+    unit = ledger.unit_of_length
+    yield everyone.measure("active span", _span, _say_span, tail="both", context=True, grows=True, unit=unit)
+    yield everyone.measure("mean gap", _mean_gap, _say_mean_gap, tail="low", unit=unit)
+    yield everyone.extreme(shortest_gap(everyone))
+    yield everyone.measure("burstiness", _burstiness, _say_burstiness, tail="both")
     for window in ledger.windows:
-        yield history.extreme(busiest(history, window))
+        yield everyone.extreme(busiest(everyone, window))
     if ledger.kind.dated and ledger.remembered(
         "has hours", lambda: bool(np.nansum(ledger.sample(ledger.time) % 1))
     ):
-        yield history.share("rows at night", _at_night, "the time is between 00:00 and 06:00", context=True)
+        yield everyone.share("rows at night", _at_night, "the time is between 00:00 and 06:00", context=True)
 
 
-def _at_night(history: History) -> Mask:
-    return history.time - np.floor(history.time) < NIGHT
+def _span(own: History) -> Figures:
+    return own.last_time - own.first_time
+
+
+def _mean_gap(own: History) -> Figures:
+    return ratio(_span(own), own.known(own.time) - 1)
+
+
+def _burstiness(own: History) -> Figures:
+    return burstiness(own.known(own.time) - 1, _span(own), own.total(own.gap**2))
+
+
+def _at_night(own: History) -> Mask:
+    return own.time - np.floor(own.time) < NIGHT
 
 
 def _say_span(own: History, span: float) -> Fact:

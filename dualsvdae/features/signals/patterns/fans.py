@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import pdtrc
 
 from dualsvdae.features.preparation import Preparation
+from dualsvdae.features.signals.histories import Histories
 from dualsvdae.features.signals.history import History
 from dualsvdae.features.signals.patterns.payments import (
     CHANCE,
@@ -42,29 +43,36 @@ def fewest_partners(rows: Figures, share: Figures) -> Positions:
     return fewest
 
 
-def _measure(one: Payments, side: History, name: str) -> Measure:
-    values, role, ledger = blank(side), side.role, one.ledger
-    bounds = np.zeros((len(values), 2), np.int32)  # the places of each node's widest fan
+def _measure(one: Payments, side: Histories, name: str) -> Measure:
+    role, ledger, windows = side.role, one.ledger, one.window * np.array(SCALES)
     pace_of, paces = pd.factorize(side.counts + 1j * one.lives)  # many nodes share one
-    for window in one.window * np.array(SCALES):
-        fewest = fewest_partners(paces.real, (window + one.tick) / paces.imag)[pace_of]
+    fewest = np.array([fewest_partners(paces.real, (x + one.tick) / paces.imag) for x in windows])
+    widths, first, stop = side.each(lambda own: _widest(own, windows, fewest[:, pace_of[own.nodes]]))
+    values = blank(side) + widths.astype(np.float32)
+
+    def say(node: int) -> Fact:
+        if not len(fan := History(role, node).rows[first[node] : stop[node]]):
+            return Fact(f"no {name}")
+        fan = fan[ledger.rows.source[fan] != ledger.rows.target[fan]]
+        return episode(ledger, role.say_partners(values[node]), fan)
+
+    return Measure(name=name + ledger.suffix, values=values, say=say)
+
+
+def _widest(side: History, windows: Figures, enough: Positions) -> Positions:
+    """Three rows: the partners in each node's widest fan, and where it starts and stops among its rows."""
+    found = np.zeros((3, len(side.nodes)), np.int32)
+    for window, fewest in zip(windows, enough, strict=True):
         places = _crowded(side, fewest, window)
         places = places[side.partner[places] >= 0]
         nodes = side.node[places]
         first = window_starts(nodes, side.time[places], window)
         widths = distinct_since(side.partner[places], first)
         last = best_of_each(nodes, widths)
-        last = last[(widths[last] >= fewest[nodes[last]]) & (widths[last] > values[nodes[last]])]
-        values[nodes[last]] = widths[last]
-        bounds[nodes[last]] = np.column_stack([places[first[last]], places[last] + 1])
-
-    def say(node: int) -> Fact:
-        if not len(fan := role.rows[slice(*bounds[node])]):
-            return Fact(f"no {name}")
-        fan = fan[ledger.rows.source[fan] != ledger.rows.target[fan]]
-        return episode(ledger, role.say_partners(values[node]), fan)
-
-    return Measure(name=name + ledger.suffix, values=values, say=say)
+        last = last[(widths[last] >= fewest[nodes[last]]) & (widths[last] > found[0, nodes[last]])]
+        starts = side.starts[nodes[last]]
+        found[:, nodes[last]] = widths[last], places[first[last]] - starts, places[last] + 1 - starts
+    return found
 
 
 def _crowded(side: History, fewest: Positions, window: float) -> Positions:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import History, facing, histories
+from dualsvdae.features.signals.histories import Histories, facing, histories
 from dualsvdae.features.signals.ledger import Ledger
 from dualsvdae.features.signals.signal import Fact
 from dualsvdae.rows import Figures, Floats, Positions
@@ -19,7 +19,7 @@ HORIZON = 10  # windows: the longest that one episode lasts, and the shortest li
 class Payments:
     """Both sides of one ledger, without the rows whose time is missing or a stray."""
 
-    def __init__(self, paid: History, received: History) -> None:
+    def __init__(self, paid: Histories, received: Histories) -> None:
         self.paid, self.received = sides = _timed(paid), _timed(received)
         self.ledger = ledger = paid.ledger
         self.rows = ledger.rows
@@ -27,8 +27,8 @@ class Payments:
         self.time = ledger.time
         self.tick: float = ledger.remembered("tick", self._resolution)
         self.period = self.tick + np.nan_to_num(ledger.end - ledger.start)
-        first = np.stack([side.least(side.time) for side in sides], axis=1)
-        last = np.stack([side.largest(side.time) for side in sides], axis=1)
+        first = np.stack([side.each(lambda own: own.first_time) for side in sides], axis=1)
+        last = np.stack([side.each(lambda own: own.last_time) for side in sides], axis=1)
         usual: float = ledger.remembered("gap between rows", lambda: self._usual_gap(last - first))
         self.window = usual * (1 + 1e-5)  # rounding must not decide on rows exactly a window apart
         # How long each node was active, in whole windows. Its pace is its rows over that time.
@@ -62,7 +62,7 @@ def payments(preparation: Preparation) -> list[Payments]:
     ]
 
 
-def blank(side: History) -> Floats:
+def blank(side: Histories) -> Floats:
     """0 for each node that has rows on this side, and NaN for the others."""
     return np.where(side.counts > 0, np.float32(0), np.float32(np.nan))
 
@@ -79,10 +79,10 @@ def episode(ledger: Ledger, text: str, rows: Positions, path: tuple[int, ...] = 
     return Fact(f"{text} {within(ledger, rows)}", ledger.numbers[rows], path)
 
 
-def _timed(side: History) -> History:
-    timed = (side.time >= side.ledger.start) & (side.time <= side.ledger.end)
+def _timed(side: Histories) -> Histories:
+    role, ledger = side.role, side.ledger
+    timed = side.each(lambda own: (own.time >= ledger.start) & (own.time <= ledger.end))
     if timed.all():
         return side
-    return History(
-        replace(side.role, rows=side.rows[timed], starts=np.append(0, timed.cumsum())[side.starts])
-    )
+    starts = np.append(0, timed.cumsum())[role.starts]
+    return Histories(replace(role, rows=role.rows[timed], starts=starts), side.bounds)

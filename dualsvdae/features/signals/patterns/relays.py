@@ -1,8 +1,9 @@
 """Which receipt a payment hands on: the one so close in time and amount that chance hardly explains it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from dualsvdae.features.signals.history import History, Mask
 from dualsvdae.features.signals.ledger import Ledger
 from dualsvdae.features.signals.patterns.payments import Payments, payments
 from dualsvdae.rows import Figures, Floats, Positions
+from dualsvdae.threads import in_threads
 
 LOOKBACK = 8  # receipts before a payment, which bounds the work at hubs
 PLAUSIBLE = 0.05  # the highest chance of a relay; a shape made of relays asks for far less in all
 FEE = 0.1  # the most that is kept of money that counts as passed on
-CHUNK = 4096  # payments, so that their candidates stay in the cache
+CHUNK = 2**14  # payments, so that their candidates stay in the cache
 SAMPLED_AMOUNTS = 20_000
 _DROPPED_BITS = 12  # of a float32, which leaves amounts apart that differ by one part in 2,000
+
+Ranks = Callable[[History, Positions], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +48,7 @@ def relays(preparation: Preparation) -> list[Relays]:
     return [_match(one) for one in preparation.shared(payments)]
 
 
-def amount_ranks(ledger: Ledger) -> Callable[[History, Positions], Floats]:
+def amount_ranks(ledger: Ledger) -> Ranks:
     """For places in a history, the shares of the usual amounts that are smaller, and no larger: (2, n).
 
     A row with no positive amount spans all of 0 to 1. Each currency's shares are shifted by 2 from the one
@@ -79,11 +83,18 @@ def _bins(amounts: Figures) -> Positions:
 
 
 def _match(one: Payments) -> Relays:
-    paid, received, ranks = one.paid, one.received, amount_ranks(one.ledger)
-    pace = (received.counts / one.lives).astype(np.float32)
+    ranks, batches = amount_ranks(one.ledger), zip(one.paid.batches, one.received.batches, strict=True)
+    found = chain(*in_threads(lambda sides: list(_match_batch(one, ranks, *sides)), batches))
+    return Relays(one, *map(np.concatenate, zip(*found, strict=True)))
+
+
+def _match_batch(
+    one: Payments, ranks: Ranks, paid: History, received: History
+) -> Iterator[tuple[Positions, Positions, Floats]]:
+    pace = (received.counts / one.lives[paid.nodes]).astype(np.float32)
     lags = np.arange(1, LOOKBACK + 1)[:, None]
     places = np.flatnonzero((received.counts > 0)[paid.node] & (paid.partner >= 0))
-    found = [(paid.rows[:0], paid.rows[:0], pace[:0])]
+    yield paid.rows[:0], paid.rows[:0], pace[:0]
     for start in range(0, len(places), CHUNK):
         nodes, times = paid.node[chunk := places[start : start + CHUNK]], paid.time[chunk]
         near = _receipts_near(received, nodes, times)
@@ -104,8 +115,7 @@ def _match(one: Payments) -> Relays:
         least = chance.min(axis=0) * pace[nodes]
         kept = np.flatnonzero(least <= PLAUSIBLE)
         receipts = near[earlier[chance[:, kept].argmin(axis=0), kept]]
-        found.append((received.rows[receipts], paid.rows[chunk[kept]], least[kept]))
-    return Relays(one, *map(np.concatenate, zip(*found, strict=True)))
+        yield received.rows[receipts], paid.rows[chunk[kept]], least[kept]
 
 
 def _receipts_near(received: History, nodes: Positions, times: Figures) -> Positions:

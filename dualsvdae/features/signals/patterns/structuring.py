@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import pdtrc
 
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import History
+from dualsvdae.features.signals.histories import Histories
 from dualsvdae.features.signals.ledger import Quantity
 from dualsvdae.features.signals.patterns.payments import (
     CHANCE,
@@ -52,12 +52,12 @@ def _limits(one: Payments, amount: Quantity) -> Positions:
     return limits
 
 
-def _measure(one: Payments, side: History, amount: Figures, limits: Positions) -> Measure:
+def _measure(one: Payments, side: Histories, amount: Figures, limits: Positions) -> Measure:
     values, ledger, role = blank(side), one.ledger, side.role
-    places = np.flatnonzero(limits[side.rows] >= 0)
-    rows = side.rows[places]
-    places = places[np.lexsort([limits[rows], one.currencies(rows), side.node[places]])]
-    rows, nodes = side.rows[places], side.node[places]
+    places = np.flatnonzero(side.each(lambda own: own.cells(limits) >= 0))
+    rows, nodes = role.rows[places], side.node_at(places)
+    order = np.lexsort([limits[rows], one.currencies(rows), nodes])
+    rows, nodes = rows[order], nodes[order]
     starts = heads(nodes, one.currencies(rows), limits[rows])
     group = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(rows)))
     under = amount[rows] < LIMITS[limits[rows]]
