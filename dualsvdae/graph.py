@@ -86,6 +86,8 @@ class Graph(GraphPart):
     def find(self, ids: Iterable[object]) -> Positions:
         """The position of each node given as a bare id or as "type:id", or -1 if the graph has none."""
         wanted = pd.Index([ids] if isinstance(ids, str) else [str(one) for one in ids], dtype="str")
+        if not len(wanted):  # the first look-up hashes every id
+            return np.empty(0, np.intp)
         found = self.ids.get_indexer(wanted)
         if not len(rest := np.flatnonzero(found < 0)):
             return found

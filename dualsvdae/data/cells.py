@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dualsvdae.data import limits
+from dualsvdae.threads import in_threads
 
 Column: TypeAlias = pa.ChunkedArray
 
@@ -37,21 +38,31 @@ def raw_bytes(chunk: pa.Array) -> np.ndarray:
 
 def clean(column: Column) -> Column:
     """Trim text, drop invisible characters, compose accents, and make empty cells null."""
-    chunks = []
-    for chunk in column.chunks:
-        content = raw_bytes(chunk)
-        lowest, highest = content.min(initial=64), content.max(initial=64)
-        if lowest < 32 or highest > 126:
-            chunk = pc.utf8_normalize(pc.replace_substring_regex(chunk, _INVISIBLE, ""), "NFC")
-            chunk = pc.replace_substring(chunk, "\u00a0", " ")
-        if lowest <= 32 or highest > 126:
-            chunk = pc.utf8_trim_whitespace(chunk)
-        if len(chunk):
-            offsets = np.frombuffer(chunk.buffers()[1], np.int32, len(chunk) + 1, 4 * chunk.offset)
-            if (empty := offsets[1:] == offsets[:-1]).sum() > chunk.null_count:
-                chunk = pc.if_else(empty, _NO_TEXT, chunk)
-        chunks.append(chunk)
-    return pa.chunked_array(chunks, pa.string())
+    return each_chunk(_clean, column, pa.string())
+
+
+def each_chunk(work: Callable[[pa.Array], pa.Array], column: Column, kind: pa.DataType) -> Column:
+    """Arrow's own functions take a column's chunks one after another."""
+    return pa.chunked_array(in_threads(work, column.chunks), kind)
+
+
+def is_among(cells: Column, values: pa.Array) -> Column:
+    return each_chunk(lambda chunk: pc.is_in(chunk, values), cells, pa.bool_())
+
+
+def _clean(chunk: pa.Array) -> pa.Array:
+    content = raw_bytes(chunk)
+    lowest, highest = content.min(initial=64), content.max(initial=64)
+    if lowest < 32 or highest > 126:
+        chunk = pc.utf8_normalize(pc.replace_substring_regex(chunk, _INVISIBLE, ""), "NFC")
+        chunk = pc.replace_substring(chunk, "\u00a0", " ")
+    if lowest <= 32 or highest > 126:
+        chunk = pc.utf8_trim_whitespace(chunk)
+    if len(chunk):
+        offsets = np.frombuffer(chunk.buffers()[1], np.int32, len(chunk) + 1, 4 * chunk.offset)
+        if (empty := offsets[1:] == offsets[:-1]).sum() > chunk.null_count:
+            chunk = pc.if_else(empty, _NO_TEXT, chunk)
+    return chunk
 
 
 def text(column: Column) -> Column:

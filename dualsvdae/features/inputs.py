@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from dualsvdae.features.content import Content, encoded, unit_rows
 from dualsvdae.features.preparation import Preparation
@@ -37,13 +38,14 @@ def _prepare(preparation: Preparation, signals: Sequence[Signal]) -> Inputs:
     topology = preparation.topology
     content, excluded = preparation.shared(encoded), {name.casefold() for name in preparation.graph.excluded}
     measures, coordinates = preparation.shared(measured), []
-    for signal in sorted(signals, key=lambda one: one.pools):
-        preparation.checkpoint(f"Measuring {signal.name.replace('_', ' ')}")
-        for found in signal.measure(preparation):
-            if isinstance(found, Coordinate):
-                coordinates.append(found)
-            elif found.name.casefold() not in excluded:
-                measures[found.name] = found
+    with threadpool_limits(1, "blas"):  # the signals' own threads fill the cores
+        for signal in sorted(signals, key=lambda one: one.pools):
+            preparation.checkpoint(f"Measuring {signal.name.replace('_', ' ')}")
+            for found in signal.measure(preparation):
+                if isinstance(found, Coordinate):
+                    coordinates.append(found)
+                elif found.name.casefold() not in excluded:
+                    measures[found.name] = found
 
     raw = np.column_stack(
         [*(one.values for one in coordinates), np.log1p(topology.degrees, dtype=np.float32)]

@@ -61,6 +61,16 @@ def run_starts(ordered: np.ndarray) -> NDArray[np.bool_]:
     return starts
 
 
+def largest_of_runs(values: np.ndarray, starts: Positions) -> np.ndarray:
+    """`np.fmax.reduceat`, which takes three times as long where NaNs lie about."""
+    found = np.maximum.reduceat(np.fmax(values, -np.inf), starts)
+    return np.where(found > -np.inf, found, np.nan)
+
+
+def least_of_runs(values: np.ndarray, starts: Positions) -> np.ndarray:
+    return -largest_of_runs(-values, starts)
+
+
 def summarise_edges(graph: GraphPart) -> dict[Feature, Figures]:
     """Each feature's value for each node held.
 
@@ -89,11 +99,12 @@ def _summarise(graph: GraphPart, kind: EdgeKind, rows: EdgeRows) -> Summaries:
     source, target, nodes = held(graph, rows.source), held(graph, rows.target), len(graph.ids) + 1
     sides = {" out": [source], " in": [target]} if kind.directed else {"": [source, target]}
     subjects = (
+        _times(kind, rows, source, target, nodes),  # the slowest starts first
         _counts(graph, kind, rows, sides, nodes),
         _money(kind, rows, sides, nodes),
-        _times(kind, rows, source, target, nodes),
     )
-    return chain(*in_threads(list, subjects))
+    times, counts, money = in_threads(list, subjects)
+    return chain(counts, money, times)
 
 
 def _counts(graph: GraphPart, kind: EdgeKind, rows: EdgeRows, sides: Sides, nodes: int) -> Summaries:
@@ -166,12 +177,13 @@ def _rhythm(source: Positions, target: Positions, time: Figures, nodes: int) -> 
         return span, squares
     tick = period / (2**_TICK_BITS - 1)
     # One sort of node and time packed together is several times faster than sorting by two keys.
-    events = np.stack([source, target], dtype=np.int64)
-    events <<= _TICK_BITS
-    events |= np.rint((time - time.min()) / tick).astype(np.int64)
+    ticks, events = np.rint((time - time.min()) / tick).astype(np.int64), np.empty((2, len(time)), np.int64)
+    for row, end in zip(events, (source, target), strict=True):
+        np.left_shift(end, _TICK_BITS, out=row, dtype=np.int64)
+        row |= ticks
     events = events.ravel()
     events.sort()
-    bounds = np.searchsorted(events, np.arange(nodes + 1) << _TICK_BITS)
+    bounds = np.append(0, _tally([source, target], nodes).cumsum()).astype(np.int64)
     active = np.flatnonzero(np.diff(bounds))
     first, last = bounds[active], bounds[active + 1] - 1
     gaps = np.zeros(len(events), np.float64)

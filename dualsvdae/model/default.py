@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
+from dualsvdae.features.content import asinh
 from dualsvdae.features.inputs import prepare
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.signal import Signal
@@ -258,11 +259,12 @@ class DefaultPreset(Preset):
 
     def _rows(self, pick: Callable[[Floats], Floats]) -> Sides:
         arrays = self.inputs.diffused, self.inputs.content, self.inputs.signals
-        diffused, content, signals = (torch.from_numpy(pick(one)) for one in arrays)
+        diffused, content, signals = map(pick, arrays)
         # Near 0 for a low signal, linear for a high one, logarithmic for an extreme one.
-        excess = 3 * torch.asinh(nn.functional.softplus(signals[:, : self.fixed]) / 3)
-        rest = 0.3 * signals.asinh(), excess
-        return Sides(torch.cat([diffused, *rest], dim=1), torch.cat([content, *rest], dim=1))
+        high = signals[:, : self.fixed]
+        softplus = np.maximum(high, 0) + np.log(1 + np.exp(-np.abs(high)))
+        rest = 0.3 * asinh(signals), 3 * asinh(softplus / 3)
+        return Sides(*(torch.from_numpy(np.hstack([own, *rest])) for own in (diffused, content)))
 
 
 def encoder_of(network: Network, side: str) -> SignalEncoder:

@@ -1,13 +1,12 @@
 """A table's cells as the types that its schema gives them."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pyarrow as pa
 
 from dualsvdae.data.build.report import Report
 from dualsvdae.data.schema.parsing import Parsed, parse
 from dualsvdae.errors import GraphInputError
 from dualsvdae.schema import ID_ROLES, ColumnSchema, ColumnType, TableSchema
+from dualsvdae.threads import in_threads
 
 _SLIPS = 2  # unreadable cells that a table of any size may have
 _THREADED = 50_000  # rows, from which threads pay for themselves
@@ -21,8 +20,7 @@ def parse_columns(schema: TableSchema, data: pa.Table, report: Report) -> dict[s
     def convert(column: ColumnSchema) -> Parsed:
         return parse(ColumnType("text") if column.role == "label" else column.type, cells[column.name])
 
-    with ThreadPoolExecutor(pa.cpu_count() if len(data) > _THREADED else 1) as pool:
-        parsed = list(pool.map(convert, columns))
+    parsed = in_threads(convert, columns) if len(data) > _THREADED else list(map(convert, columns))
     for column, found in zip(columns, parsed, strict=True):
         # Most amounts and times must be readable. An attribute may have been given its type for a few cells.
         allowed = (len(data) - found.missing) * (10 if column.role == "attribute" else 1)

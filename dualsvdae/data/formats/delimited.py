@@ -217,6 +217,8 @@ def _check_quotes(file: File, header: Header, cells: Column, mark: str) -> None:
 
 def _without_comments(file: File, header: Header, columns: list[Column], commented: bool) -> list[Column]:
     """A comment may have as many cells as a row: by chance, or because a spreadsheet padded it."""
+    if all(raw_bytes(chunk).min(initial=255) > ord("%") for chunk in columns[0].chunks):
+        return columns
     marked = pc.fill_null(pc.match_substring_regex(columns[0], r"^[#%](\s|$)"), False)
     if not (count := pc.sum(marked).as_py()):
         return columns

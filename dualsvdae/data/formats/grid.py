@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dualsvdae.data.cells import MISSING, Column, joined, normalise_table
+from dualsvdae.data.cells import MISSING, Column, is_among, joined, normalise_table
 from dualsvdae.data.formats.file import File
 from dualsvdae.data.tables import Table, listed
 from dualsvdae.data.vocabulary import KNOWN, says, words
@@ -209,7 +209,7 @@ def make_table(name: str, header: Header, columns: Sequence[Column]) -> Table:
         keep(table.data.filter(filled), "empty")
     worded = [x for x in table.columns[:_JUDGED] if x in titles and _figures(x) < 2]
     if len(worded) > 1:
-        like_header = pc.is_in(table.data[worded[0]], pa.array(worded))
+        like_header = is_among(table.data[worded[0]], pa.array(worded))
         suspects = np.append(suspects[:_TOP_ROWS], np.flatnonzero(like_header.to_numpy())[:_TOP_ROWS])
         _check_one_table(table, suspects[suspects < len(table.data)])
         if pc.any(like_header).as_py():

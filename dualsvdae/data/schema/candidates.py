@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dualsvdae.data import vocabulary as words
-from dualsvdae.data.cells import Column, text
+from dualsvdae.data.cells import Column, is_among, text
 from dualsvdae.data.tables import Table, sample
 from dualsvdae.data.vocabulary import names_id, noun, says
 from dualsvdae.schema import IdSpelling
@@ -51,7 +51,7 @@ def normalise_ids(cells: Column, spelling: IdSpelling) -> Column:
 
 def without_placeholders(cells: Column) -> Column:
     """Or else every row that lacks an id would meet the others in one node called NULL."""
-    if cells.type != pa.string() or not pc.any(empty := pc.is_in(cells, _NO_NUMBER)).as_py():
+    if cells.type != pa.string() or not pc.any(empty := is_among(cells, _NO_NUMBER)).as_py():
         return cells
     if not pc.all(pc.or_(empty, pc.match_substring_regex(cells, _WHOLE))).as_py():
         empty = pc.is_in(cells, pa.array(_NO_ID))
@@ -222,9 +222,9 @@ def count_rows(source: Candidate, target: Candidate, pairs: Iterable[Ends]) -> C
 
 def _is_in(cells: Column, ids: Iterable[str]) -> Column:
     if cells.type != pa.int64():  # which is searched without being turned into text
-        return pc.is_in(text(cells), pa.array(list(ids), pa.string()))
+        return is_among(text(cells), pa.array(list(ids), pa.string()))
     numbers = [int(one) for one in ids if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", one)]
-    return pc.is_in(cells, pa.array([number for number in numbers if abs(number) < 2**63], pa.int64()))
+    return is_among(cells, pa.array([number for number in numbers if abs(number) < 2**63], pa.int64()))
 
 
 def _separators(cells: list[str | None], known: set[str | None]) -> str:

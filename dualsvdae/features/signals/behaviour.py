@@ -15,7 +15,7 @@ from dualsvdae.threads import in_threads, slices
 RIDGE = 0.2  # on unit variances; measures that nearly repeat each other would otherwise magnify noise
 # The furthest share is left out and the rest fitted again, so fraud cannot hide itself.
 TRIMMED, REFITS = 0.15, 2
-FITTED_ROWS, CHUNK = 10_000, 2**15
+FITTED_ROWS, CHUNK = 10_000, 20_000
 LEAST_SPREAD = 0.3  # of a distance among normal scores
 
 Rows = Positions | slice
@@ -83,15 +83,16 @@ class _Pool:
     def _terms(self, z: Floats, nodes: Rows) -> Floats:
         """The terms of the squared distance, one a measure."""
         groups = self.preparation.type_codes[nodes] * FOLDS + self.preparation.folds[nodes]
-        terms = np.empty(z.shape, np.float32)
+        terms = np.empty(z.T.shape, np.float32)  # a measure's scores lie together in memory
         for group in np.flatnonzero(np.bincount(groups)):
-            shape, some = self.shapes[divmod(group, FOLDS)], groups == group
-            offset = z[some] - shape[0]
-            terms[some] = offset * (offset @ shape[1:])
-        return terms
+            shape, some = self.shapes[divmod(group, FOLDS)], np.flatnonzero(groups == group)
+            offset = z.T.take(some, axis=1) - shape[:1].T
+            terms[:, some] = offset * (shape[1:] @ offset)
+        return terms.T
 
     def _scores(self, nodes: Rows) -> Floats:
-        return np.nan_to_num(self.peers.scores(nodes), copy=False)
+        scores = self.peers.scores(nodes)
+        return np.fmax(scores, 0) + np.fmin(scores, 0)  # 0 for NaN
 
     def _sample(self) -> Floats:
         topology = self.preparation.topology

@@ -109,7 +109,7 @@ def _read_category(ledger: Ledger, name: str, cells: pd.Series) -> Category:
         kept = np.argsort(-np.bincount(codes + 1, minlength=1)[1:], kind="stable")[:TEXTS]
         codes, spellings = pd.Index(kept).get_indexer(codes), spellings[kept]
     spellings = pd.Index(spellings, dtype="str")
-    here = np.bincount(codes[ledger.counted_here] + 1, minlength=len(spellings) + 1)[1:]
+    here = np.bincount((codes + 1) * ledger.counted_here, minlength=len(spellings) + 1)[1:]
     counts = pd.concat(ledger.preparation.topology.gather(pd.Series(here, spellings))).groupby(level=0).sum()
     found = counts.sort_values(ascending=False, kind="stable").rename_axis("level").reset_index(name="rows")
     found = found.groupby(_folded(found["level"])).agg({"level": "first", "rows": "sum"})

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dualsvdae.features.signals.ledger import Quantity
 from dualsvdae.features.signals.role import Role
 from dualsvdae.features.signals.signal import Fact
-from dualsvdae.features.summaries import run_starts, spans
+from dualsvdae.features.summaries import largest_of_runs, least_of_runs, run_starts, spans
 from dualsvdae.rows import Figures, Positions
 from dualsvdae.threads import unlocked_property
 
@@ -48,7 +48,7 @@ class History:
             self.nodes, starts = np.arange(first, stop), role.starts[first : stop + 1]
             self.rows, self.starts = role.rows[starts[0] : starts[-1]], starts - starts[0]
         self.counts = self.starts[1:] - self.starts[:-1]
-        self._column: tuple[Quantity, Figures] | None = None
+        self._last: tuple[np.ndarray, np.ndarray] | None = None
         self._window_starts: dict[float, Positions] = {}
 
     @unlocked_property
@@ -104,16 +104,16 @@ class History:
         return self.median(np.abs(self.amount))
 
     def cells(self, column: np.ndarray) -> np.ndarray:
-        """From a value for each row of the ledger, those of these rows."""
-        return column.take(self.rows)
+        """From a value for each row of the ledger, those of these rows.
+
+        Those of the last column are kept, since its measures come one after another.
+        """
+        if self._last is None or self._last[0] is not column:
+            self._last = column, column.take(self.rows)
+        return self._last[1]
 
     def values(self, quantity: Quantity) -> Figures:
-        """Those of the last column asked for are kept, since its measures come one after another."""
-        if quantity is self.ledger.amount:
-            return self.amount
-        if self._column is None or self._column[0] is not quantity:
-            self._column = quantity, self.cells(quantity.figures)
-        return self._column[1]
+        return self.amount if quantity is self.ledger.amount else self.cells(quantity.figures)
 
     def window_starts(self, window: float) -> Positions:
         """The place of the node's first row that is less than `window` before each row."""
@@ -155,9 +155,9 @@ class History:
             running = np.zeros(len(values) + 1, np.int32)
             values.cumsum(dtype=np.int32, out=running[1:])
             return np.diff(running[self.starts]).astype(np.float64)
-        return self._reduce(
-            np.add, np.where(blank, 0, values) if (blank := np.isnan(values)).any() else values, 0
-        )
+        if (blank := np.isnan(values)).any():
+            values = np.where(blank, 0, values)
+        return self._reduce(np.add.reduceat, values, 0)
 
     def known(self, values: Figures) -> Figures:
         return self.counts - self.total(missing) if (missing := np.isnan(values)).any() else self.counts * 1.0
@@ -166,10 +166,10 @@ class History:
         return ratio(self.total(values), self.counts if values.dtype == bool else self.known(values))
 
     def largest(self, values: np.ndarray) -> Figures:
-        return self._reduce(np.fmax, values, np.nan)
+        return self._reduce(largest_of_runs, values, np.nan)
 
     def least(self, values: np.ndarray) -> Figures:
-        return self._reduce(np.fmin, values, np.nan)
+        return self._reduce(least_of_runs, values, np.nan)
 
     def median(self, sizes: Figures) -> Figures:
         """Of values that are not negative."""
@@ -221,9 +221,9 @@ class History:
         steps[self._firsts] = np.nan
         return steps
 
-    def _reduce(self, how: np.ufunc, values: np.ndarray, empty: float) -> Figures:
+    def _reduce(self, how: Callable[..., np.ndarray], values: np.ndarray, empty: float) -> Figures:
         found = np.full(len(self.counts), empty, np.float64)
-        found[self._active] = how.reduceat(values, self._firsts)
+        found[self._active] = how(values, self._firsts)
         return found
 
     def _packed(self, sizes: Figures) -> NDArray[np.int64]:

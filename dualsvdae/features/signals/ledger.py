@@ -13,6 +13,7 @@ from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.phrases import duration, exact, moment
 from dualsvdae.features.summaries import LARGEST, held
 from dualsvdae.rows import EdgeKind, EdgeRows, Figures, Positions
+from dualsvdae.threads import in_threads, slices
 
 SAMPLED_ROWS = 200_000
 # Lengths of time that people think in: days for dates, and otherwise the user's steps.
@@ -103,9 +104,13 @@ class Ledger:
     def _sampled(self) -> Positions:
         here = self.counted_here
         if (stride := sum(self.preparation.topology.gather(int(here.sum()))) // SAMPLED_ROWS + 1) > 1:
-            pairs = self.rows.source.astype(np.int64) << 32 | self.rows.target
-            mixed = pairs if self.time is None else pairs ^ self.time.view(np.int64)
-            here &= pd.util.hash_array(mixed) < 2**64 // stride
+
+            def chosen(part: slice) -> np.ndarray:
+                pairs = self.rows.source[part].astype(np.int64) << 32 | self.rows.target[part]
+                mixed = pairs if self.time is None else pairs ^ self.time[part].view(np.int64)
+                return pd.util.hash_array(mixed) < 2**64 // stride
+
+            here &= np.concatenate(in_threads(chosen, slices(len(here), 2**17)))
         return np.flatnonzero(here)
 
     def _period(self) -> tuple[float, float]:

@@ -1,8 +1,9 @@
 """The same of those that a node deals with: their mean, least and largest, and the mean two steps away."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.histories import Histories, each_role, facing
@@ -11,7 +12,8 @@ from dualsvdae.features.signals.ledger import Reach
 from dualsvdae.features.signals.phrases import plural, show
 from dualsvdae.features.signals.role import Role
 from dualsvdae.features.signals.signal import Fact, Measure, measured, signal
-from dualsvdae.rows import Figures, Floats, Positions
+from dualsvdae.features.summaries import LARGEST, largest_of_runs, least_of_runs
+from dualsvdae.rows import Floats, Positions
 from dualsvdae.threads import in_threads, slices
 
 # How much a partner does, how regularly, and in what amounts. All its measures would be five times as many.
@@ -26,8 +28,8 @@ def neighbours(preparation: Preparation) -> Iterator[Measure]:
     own, adjacency = preparation.shared(measured), preparation.graph.adjacency
     if "neighbours" in own:
         around = Circle(preparation, adjacency.indptr, adjacency.indices)
-        yield from (near := around.measures(own["neighbours"], WORDS))
-        yield from around.measures(near[0], ["mean"])
+        yield from (near := around.measures(own["neighbours"], extremes=True))
+        yield from around.measures(near[0])
 
     circles, means = {}, {}
 
@@ -37,7 +39,7 @@ def neighbours(preparation: Preparation) -> Iterator[Measure]:
         partners = everyone.each(lambda one: one.partner[one.new_partner])
         circles[everyone] = circle = Circle(preparation, starts, partners, role)
         names = (name.format(role.ledger.kind.amount) + other.role.name for name in OF_PARTNERS)
-        found = [circle.measures(own[x], WORDS[:1] if role.is_entity else WORDS) for x in names if x in own]
+        found = [circle.measures(own[x], not role.is_entity) for x in names if x in own]
         means[everyone] = [mean for mean, *_ in found]
         yield from means[everyone]
         yield from (extreme for _, *extremes in found for extreme in extremes)
@@ -45,7 +47,7 @@ def neighbours(preparation: Preparation) -> Iterator[Measure]:
     def two_steps(everyone: Histories) -> Iterator[Measure]:
         if not everyone.role.is_entity:
             for mean in means[facing(preparation, everyone)]:
-                yield from circles[everyone].measures(mean, ["mean"])
+                yield from circles[everyone].measures(mean)
 
     yield from each_role(preparation, one_step)
     yield from each_role(preparation, two_steps)
@@ -58,22 +60,31 @@ class Circle:
         self, preparation: Preparation, starts: np.ndarray, others: Positions, role: Role | None = None
     ) -> None:
         self._reach, self._role = preparation.shared(Reach), role
-        self._starts, self._places = starts.astype(np.int64), self._reach.places(others)
+        places, width = self._reach.places(others), len(self._reach.fetch(preparation.topology.degrees))
+        parts = [starts[x.start : x.stop + 1].astype(places.dtype) for x in slices(len(starts) - 1, BATCH)]
+        ones = np.ones(max(x[-1] - x[0] for x in parts), np.float32)
+        self._batches = [
+            sparse.csr_array((ones[: x[-1] - x[0]], places[x[0] : x[-1]], x - x[0]), (len(x) - 1, width))
+            for x in parts
+        ]
 
-    def measures(self, of: Measure, words: Sequence[str]) -> list[Measure]:
-        """One for each of these of the WORDS."""
+    def measures(self, of: Measure, extremes: bool = False) -> list[Measure]:
+        """The mean, and perhaps the largest and the least."""
         table = self._reach.fetch(of.values)
+        filled, known = np.nan_to_num(table), (~np.isnan(table)).astype(np.float32)
 
-        def summarise(nodes: slice) -> Floats:
-            starts = self._starts[nodes.start : nodes.stop + 1]
-            values, some = table.take(self._places[starts[0] : starts[-1]]), np.flatnonzero(np.diff(starts))
-            found = np.full((len(words), len(starts) - 1), np.nan, np.float32)
-            for row, word in zip(found, words, strict=True):
-                row[some] = _REDUCE[word](values, starts[some] - starts[0])
+        def summarise(links: sparse.csr_array) -> Floats:
+            found = np.full((3 if extremes else 1, links.shape[0]), np.nan, np.float32)
+            found[0] = ratio((links @ filled).clip(-LARGEST, LARGEST), links @ known)
+            if extremes:
+                values, some = table.take(links.indices), np.flatnonzero(np.diff(links.indptr))
+                found[1:, some] = [
+                    how(values, links.indptr[some]) for how in (largest_of_runs, least_of_runs)
+                ]
             return found
 
-        found = np.hstack(in_threads(summarise, slices(len(self._starts) - 1, BATCH)))
-        return [self._measure(word, of, values) for word, values in zip(words, found, strict=True)]
+        found = np.hstack(in_threads(summarise, self._batches))
+        return [self._measure(word, of, values) for word, values in zip(WORDS, found, strict=False)]
 
     def _measure(self, word: str, of: Measure, values: Floats) -> Measure:
         role, whose = self._role, _name(self._role)
@@ -91,19 +102,6 @@ class Circle:
         return Measure(
             name=name, values=values, say=say, tail=of.tail, unit=of.unit, grows=of.grows, context=True
         )
-
-
-def _means(values: Floats, starts: Positions) -> Figures:
-    blank = np.isnan(values)
-    totals = np.add.reduceat(np.where(blank, 0, values), starts, dtype=np.float64)
-    return ratio(totals, np.add.reduceat(~blank, starts, dtype=np.int32))
-
-
-_REDUCE: dict[str, Callable[[Floats, Positions], np.ndarray]] = {
-    "mean": _means,
-    "largest": np.fmax.reduceat,
-    "least": np.fmin.reduceat,
-}
 
 
 def _name(role: Role | None) -> str:

@@ -47,13 +47,23 @@ class Peers:
 def _score(values: Floats, scale: np.ndarray) -> np.ndarray:
     (unit, low_slope, high_slope), knots, scores = scale[:3], scale[3 : 3 + KNOTS], scale[3 + KNOTS :]
     logs = asinh(values.clip(-1e30, 1e30) / unit)
-    found = np.interp(logs, knots, scores)
+    found = _interpolate(logs, knots, scores)
     for beyond, end, slope in (
         (np.flatnonzero(logs < knots[0]), knots[0], low_slope),
         (np.flatnonzero(logs > knots[-1]), knots[-1], high_slope),
     ):
         found[beyond] += 2 * asinh((logs[beyond] - end) * slope / 2)
     return found
+
+
+def _interpolate(x: np.ndarray, knots: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """`np.interp`. Comparing with every knot is three times as fast as its binary search."""
+    passed = (x > knots[:, None]).view(np.int8).sum(axis=0, dtype=np.int8).astype(np.intp)
+    slopes, before = np.zeros(len(knots) + 1), np.arange(-1, len(knots)).clip(min=0)
+    np.divide(
+        scores[1:] - scores[:-1], knots[1:] - knots[:-1], out=slopes[1:-1], where=knots[1:] > knots[:-1]
+    )
+    return scores[before].take(passed) + (x - knots[before].take(passed)) * slopes.take(passed)
 
 
 def _fit_scale(sample: Floats) -> np.ndarray:
