@@ -6,6 +6,7 @@ Each is done in a fresh process, on generated files. Imports are not timed.
 """
 
 import argparse
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -138,7 +139,9 @@ def main() -> None:
         parser.error(f"there is no workload {min(unknown)!r}; choose from {', '.join(WORKLOADS)}")
     for name in args.workloads or WORKLOADS:
         with tempfile.TemporaryDirectory() as folder:
-            rows += WORKLOADS[name](Path(folder), args.nodes)
+            for row in WORKLOADS[name](Path(folder), args.nodes):
+                print(row, file=sys.stderr)
+                rows.append(row)
     print_table(rows)
 
 

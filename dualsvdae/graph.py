@@ -75,20 +75,22 @@ class Graph(GraphPart):
     def neighbours(self, node: int) -> Positions:
         return self.adjacency.indices[self.adjacency.indptr[node] : self.adjacency.indptr[node + 1]]
 
+    def places(self, written: pd.Index | pd.Series) -> Positions:
+        """The position of each id as `ids` has it, or -1. The first search hashes every id of the graph."""
+        return self.ids.get_indexer(written) if len(written) else np.empty(0, np.intp)
+
     def locate(self, types: Iterable[str], bare_ids: Iterable[str]) -> Positions:
         """The position of each node given by type and bare id, or -1 if the graph has none."""
         names = pd.Index(types, dtype="str")
         ids = pd.Index(bare_ids, dtype="str")
-        found = self.ids.get_indexer(ids.where(~names.isin(self.qualified), names + ":" + ids))
+        found = self.places(ids.where(~names.isin(self.qualified), names + ":" + ids))
         codes = self.node_types.categories.get_indexer(names)
         return np.where(self.node_types.codes[found] == codes, found, -1)
 
     def find(self, ids: Iterable[object]) -> Positions:
         """The position of each node given as a bare id or as "type:id", or -1 if the graph has none."""
         wanted = pd.Index([ids] if isinstance(ids, str) else [str(one) for one in ids], dtype="str")
-        if not len(wanted):  # the first look-up hashes every id
-            return np.empty(0, np.intp)
-        found = self.ids.get_indexer(wanted)
+        found = self.places(wanted)
         if not len(rest := np.flatnonzero(found < 0)):
             return found
         wanted, spellings = (

@@ -1,13 +1,14 @@
 """Share array work among the cores. NumPy, SciPy and Arrow let other threads run while they compute."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cached_property
 from typing import TypeVar
 
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 Part = TypeVar("Part")
 T = TypeVar("T")
@@ -29,6 +30,13 @@ def in_threads(
     finally:
         pool.shutdown(cancel_futures=True)
     return found
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Around work that is itself shared among threads, with which those of BLAS would compete."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 def slices(length: int, step: int) -> list[slice]:

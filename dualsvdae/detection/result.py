@@ -53,6 +53,7 @@ class Result:
     attribute_distance: Floats
     notes: tuple[str, ...] = ()  # what the user should know of this result, such as that the data has shifted
     device: str = "auto"
+    explained: dict[int, list[Reason]] = field(default_factory=dict)  # the highest ranks' reasons, once made
     _scorer: Scorer | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock, init=False)
 
@@ -208,7 +209,11 @@ class Result:
 
     def reasons(self, nodes: ArrayLike) -> list[list[Reason]]:
         """For each node, the few things that add most to its score, largest first."""
-        return self.reasoner.explain(np.asarray(nodes, dtype=np.int64))
+        wanted = np.asarray(nodes, dtype=np.int64).tolist()
+        new = np.array([node for node in wanted if node not in self.explained], np.int64)
+        made = dict(zip(new.tolist(), self.reasoner.explain(new), strict=True)) if len(new) else {}
+        self.explained |= {node: made[node] for node in new[self.ranks[new] <= EXPLAINED].tolist()}
+        return [list(made[node] if node in made else self.explained[node]) for node in wanted]
 
     def table(
         self, flags: Flags | None = None, nodes: ArrayLike | None = None, explained: int = EXPLAINED

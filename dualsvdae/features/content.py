@@ -42,8 +42,9 @@ class Content:
         median, scale, mean, deviation, reach = self.scaling[:, which]
         with np.errstate(over="ignore"):
             z = ((dense(_columns(rows, self.numbers[which])) - median) / scale).clip(-1e30, 1e30)
-        beyond = (z - z.clip(-reach, reach)) / reach
-        return (asinh(z) - mean) / deviation + 3 * asinh(beyond)
+        found, far = (asinh(z) - mean) / deviation, np.divmod(np.flatnonzero(np.abs(z) > reach), z.shape[1])
+        found[far] += 3 * asinh((z[far] - np.copysign(reach[far[1]], z[far])) / reach[far[1]])
+        return found
 
     def tf_idf(self, rows: Matrix) -> sparse.csr_array:
         """(n, words), with rows of unit length."""

@@ -16,8 +16,6 @@ from dualsvdae.memory import check_memory
 from dualsvdae.rows import Feature, Figures, Floats, GraphPart, Matrix, Positions, dense, is_sparse
 from dualsvdae.schema import ColumnKind
 
-_JUDGED = 200_000  # cells enough for a median
-
 
 class _Entries(NamedTuple):
     """One feature's values in `rows`, and zero elsewhere."""
@@ -196,14 +194,16 @@ def _fit_column(name: str, kind: ColumnKind, cells: pd.Series) -> list[tuple[Fea
 
 def _median(values: np.ndarray) -> float:
     known = values[np.isfinite(values)]
-    return float(np.median(known[:: 1 + len(known) // _JUDGED]).clip(-3e38, 3e38)) if len(known) else 0.0
+    return (
+        float(np.median(known[:: 1 + len(known) // levels.JUDGED]).clip(-3e38, 3e38)) if len(known) else 0.0
+    )
 
 
 def _matrix_fills(matrix: Matrix | None) -> list[float]:
     if matrix is None:
         return []
     if isinstance(matrix, np.ndarray):
-        return [_median(column) for column in matrix[:: 1 + len(matrix) // _JUDGED].T]
+        return [_median(column) for column in matrix[:: 1 + len(matrix) // levels.JUDGED].T]
     return [0.0] * matrix.shape[1]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from dualsvdae.features.content import Content, encoded, unit_rows
+from dualsvdae.features.content import Content, encoded
+from dualsvdae.features.diffusion import diffused_content
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.signal import Coordinate, Measure, Signal, measured
 from dualsvdae.rows import Floats
@@ -35,17 +35,16 @@ def prepare(preparation: Preparation, signals: Sequence[Signal]) -> Inputs:
 
 
 def _prepare(preparation: Preparation, signals: Sequence[Signal]) -> Inputs:
-    topology = preparation.topology
+    topology, fitting = preparation.topology, not preparation.statistics
     content, excluded = preparation.shared(encoded), {name.casefold() for name in preparation.graph.excluded}
     measures, coordinates = preparation.shared(measured), []
-    with threadpool_limits(1, "blas"):  # the signals' own threads fill the cores
-        for signal in sorted(signals, key=lambda one: one.pools):
-            preparation.checkpoint(f"Measuring {signal.name.replace('_', ' ')}")
-            for found in signal.measure(preparation):
-                if isinstance(found, Coordinate):
-                    coordinates.append(found)
-                elif found.name.casefold() not in excluded:
-                    measures[found.name] = found
+    for signal in sorted(signals, key=lambda one: one.pools):
+        preparation.checkpoint(f"Measuring {signal.name.replace('_', ' ')}")
+        for found in signal.measure(preparation):
+            if isinstance(found, Coordinate):
+                coordinates.append(found)
+            elif found.name.casefold() not in excluded:
+                measures[found.name] = found
 
     raw = np.column_stack(
         [*(one.values for one in coordinates), np.log1p(topology.degrees, dtype=np.float32)]
@@ -56,14 +55,14 @@ def _prepare(preparation: Preparation, signals: Sequence[Signal]) -> Inputs:
     )
     middle, spread = scaling[preparation.type_codes].transpose(1, 0, 2)
 
-    diffused = topology.diffuse(content, lambda: preparation.checkpoint("Propagating over the graph"))
-    diffused -= preparation.statistic("diffused_centre", lambda: topology.sample(diffused).mean(axis=0))
     encoder = preparation.shared(Content)
-    preparation.release()
+    preparation.release()  # before the diffusion takes its memory
+    diffused = diffused_content(preparation, content, fitting)
+    topology.release()
     return Inputs(
         encoder=encoder,
         content=content,
-        diffused=unit_rows(diffused),
+        diffused=diffused,
         measures=measures,
         coordinates=coordinates,
         signals=(raw - middle) / spread,

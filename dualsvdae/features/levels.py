@@ -8,9 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dualsvdae.features.summaries import spans
 from dualsvdae.rows import Positions
 
 MOST_LEVELS, MOST_WORDS = 100, 300
+JUDGED = 200_000  # cells enough for a median, or for the commonest words
 FEW_LEVELS = 20  # of more than this, those that occur once are pooled
 OTHER = "(other)"
 WORD_BREAK, LIST_BREAK = r"[^\pL\pN\pM]+", r"\s*[;,|]\s*"
@@ -51,29 +53,34 @@ def level_codes(cells: pd.Series, names: Sequence[str]) -> Positions:
 
 def fit_words(cells: pd.Series, is_list: bool) -> list[str]:
     """The commonest, in alphabetical order. In prose a word has two letters or more, and recurs."""
-    word, count = tokens(_text(cells).drop_null(), is_list)[1].value_counts().flatten()
-    least = 1 if is_list else 2
-    found = pa.table({"word": word, "count": count})
-    found = found.filter(
-        pc.and_(pc.greater_equal(pc.utf8_length(word), least), pc.greater_equal(count, least))
-    )
-    return sorted(
-        found.sort_by([("count", "descending"), ("word", "ascending")])["word"][:MOST_WORDS].to_pylist()
-    )
+    _, places, spelled = _tokens(_text(cells[:: len(cells) // JUDGED + 1]), is_list)
+    found = pa.table({"word": spelled, "count": np.bincount(places, minlength=len(spelled))})
+    found, least = found.group_by("word").aggregate([("count", "sum")]), 1 if is_list else 2
+    found = found.filter((pc.utf8_length(pc.field("word")) >= least) & (pc.field("count_sum") >= least))
+    found = found.sort_by([("count_sum", "descending"), ("word", "ascending")])
+    return sorted(found["word"][:MOST_WORDS].to_pylist())
 
 
 def word_codes(cells: pd.Series, names: Sequence[str], is_list: bool) -> tuple[Positions, Positions]:
-    """The row of every word, and its place in `names` or -1."""
-    rows, words = tokens(_text(cells), is_list)
-    return rows, pc.fill_null(pc.index_in(words, pa.array(names, words.type)), -1).to_numpy()
+    """The row of every word that is in `names`, and its place there."""
+    rows, places, spelled = _tokens(_text(cells), is_list)
+    codes = pc.fill_null(pc.index_in(spelled, pa.array(names, spelled.type)), -1).to_numpy().take(places)
+    known = np.flatnonzero(codes >= 0)
+    return rows[known], codes[known]
 
 
-def tokens(cells: pa.ChunkedArray, is_list: bool) -> tuple[Positions, pa.ChunkedArray]:
-    """The row and the text of every word, or of every item of a list."""
-    plain = pc.utf8_lower(pc.utf8_normalize(cells, "NFKC"))
-    lists = pc.split_pattern_regex(plain, LIST_BREAK if is_list else WORD_BREAK)
-    rows = np.repeat(np.arange(len(cells)), pc.fill_null(pc.list_value_length(lists), 0).to_numpy())
-    return rows, pc.list_flatten(lists)
+def _tokens(cells: pa.ChunkedArray, is_list: bool) -> tuple[Positions, Positions, pa.Array]:
+    """The row of every word, or item of a list, and the place of its text in the array that comes third.
+
+    Patterns are slow, so the cells are cut at the usual mark first, and each distinct piece is read once.
+    """
+    cut = pc.split_pattern(cells.combine_chunks(), ";" if is_list else " ")
+    rows, pieces = pc.list_parent_indices(cut).to_numpy(), cut.flatten().dictionary_encode()
+    plain = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(pieces.dictionary, "NFKC")))
+    words = pc.split_pattern_regex(plain, LIST_BREAK if is_list else WORD_BREAK)
+    starts, which = words.offsets.to_numpy(), pieces.indices.to_numpy()
+    counts = np.diff(starts).take(which)
+    return rows.repeat(counts), spans(starts.take(which), counts), words.flatten()
 
 
 def _text(cells: pd.Series) -> pa.ChunkedArray:

@@ -88,6 +88,5 @@ class Preparation:
         return self.topology.sample(self.type_codes)
 
     def release(self) -> None:
-        """Drop what was shared and the topology's product, which are as large as the graph."""
+        """Drop what was shared, which is as large as the graph."""
         self._shared.clear()
-        self.topology.release()

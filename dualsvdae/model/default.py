@@ -24,6 +24,7 @@ from dualsvdae.model.preset import Contributions, Preset
 from dualsvdae.model.reconstruction import Pairs
 from dualsvdae.rows import Floats, Positions
 from dualsvdae.settings import PRESETS, Settings
+from dualsvdae.threads import serial_blas
 
 BATCH, COLUMNS, HIDDEN = 256, 64, 64
 LEARNED = 26  # the dimensions of an embedding that are trained; each coordinate of a signal adds one
@@ -73,6 +74,7 @@ class DefaultPreset(Preset):
     needs_graph_on_device = False
     picks_epoch = False
 
+    @serial_blas()
     def __init__(self, preparation: Preparation, signals: Sequence[Signal] = ()) -> None:
         super().__init__(preparation)
         self.signals = tuple(signals)
@@ -96,6 +98,7 @@ class DefaultPreset(Preset):
     def enclosed(self, known: Known) -> Positions:
         return known.normal if len(known.normal) else np.setdiff1d(self.topology.sampled, known.anomalous)
 
+    @serial_blas()
     def begin(self, network: Network, known: Known, generator: torch.Generator) -> Iterator[Batch]:
         topology, settings, coordinates = self.topology, network.settings, self.inputs.coordinates
         gains = np.array(

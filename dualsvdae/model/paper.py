@@ -1,7 +1,9 @@
-"""Preset `paper`: a GCN and an MLP on the raw attributes, trained on the whole graph at every step."""
+"""Preset `paper`: a GCN and an MLP on the raw attributes, with the whole graph encoded at every step."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from dualsvdae.settings import Settings
 
 HIDDEN = (64, 64)  # as in the authors' program
 SAMPLED_COLUMNS = 256
+BATCH = 20_000  # the most nodes in one step's loss: more than any graph of the paper has
 
 
 class PaperPreset(Preset):
@@ -55,7 +58,9 @@ class PaperPreset(Preset):
         with torch.no_grad():
             z = self.embedder(network)(np.arange(self.topology.n_nodes))
         network.structure_sphere.centre, network.attribute_sphere.centre = (side.mean(dim=0) for side in z)
-        return self.batches(self.enclosed(known), generator)
+        nodes = np.random.default_rng(network.settings.seed).permutation(self.enclosed(known))
+        parts = np.array_split(nodes, math.ceil(len(nodes) / BATCH))
+        return map(next, cycle([self.batches(np.sort(part), generator) for part in parts]))
 
     def batches(self, nodes: Positions, generator: torch.Generator) -> Iterator[Batch]:
         """The same nodes at every step; only the sampled columns of A change."""

@@ -133,7 +133,7 @@ def _alerts(result: Result, flags: Flags, verdicts: pd.DataFrame | None) -> Aler
     """Of a result that is exported on its own: no alert is older than it, and no verdict either."""
     log = pd.DataFrame({"verdict": [], "note": []}, dtype="str") if verdicts is None else verdicts
     log = log[["verdict", "note"]].astype("str").rename_axis("node").reset_index()
-    log = log.assign(position=result.graph.ids.get_indexer(log["node"]), action=1, follows=0)
+    log = log.assign(position=result.graph.places(log["node"]), action=1, follows=0)
     return raise_alerts(result, flags, log, Memory())
 
 

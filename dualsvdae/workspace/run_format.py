@@ -16,6 +16,7 @@ from dualsvdae.graph import Graph
 from dualsvdae.known import Known
 from dualsvdae.settings import Settings
 from dualsvdae.workspace import parts
+from dualsvdae.workspace.kept_reasons import read_reasons
 
 if TYPE_CHECKING:
     from dualsvdae.detection.fitted import Model
@@ -91,4 +92,5 @@ def read_result(folder: Path, graph: Graph, settings: Settings, device: str = "a
         attribute_distance=attribute,
         notes=tuple(description["notes"]),
         device=device,
+        explained=read_reasons(folder),
     )

@@ -24,6 +24,7 @@ from dualsvdae.schema import Schema
 from dualsvdae.workspace import folders, graph_format, placing
 from dualsvdae.workspace.database import insert, now, storable
 from dualsvdae.workspace.draft import Draft
+from dualsvdae.workspace.kept_reasons import write_reasons
 from dualsvdae.workspace.parts import checksum
 from dualsvdae.workspace.projects import ProjectStore
 from dualsvdae.workspace.records import Place, RunInfo, checked_name, encode_rule, tidy_name, unused_name
@@ -118,6 +119,8 @@ class Store(ProjectStore):
         draft = self.draft()
         try:
             draft.write_scores(0, result.scores, result.structure_distance, result.attribute_distance)
+            with draft.writing():
+                write_reasons(draft.run, result)
             if earlier := _stored.get(graph):
                 with suppress(_GraphGoneError):
                     _stored[graph] = self.commit(

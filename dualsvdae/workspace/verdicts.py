@@ -111,7 +111,7 @@ class Verdicts:
         with transaction(self.path) as database:
             log = read_log(database, self.project)
         log["position"] = at = locate(self.graph, log)
-        namesakes = self.graph.ids.get_indexer(log["node"]) >= 0
+        namesakes = self.graph.places(log["node"]) >= 0
         absent = log["node"].mask(namesakes, log["type"] + ":" + log["id"])
         return log.assign(node=absent.mask(at >= 0, self.graph.ids.array.take(at)))
 
@@ -168,7 +168,7 @@ def describe(graph: Graph, nodes: Positions) -> pd.DataFrame:
 
 def locate(graph: Graph, nodes: pd.DataFrame) -> Positions:
     """The position of each row of `identify`, or -1. If either side has no type, the written form decides."""
-    typed, written = graph.locate(nodes["type"], nodes["id"]), graph.ids.get_indexer(nodes["node"])
+    typed, written = graph.locate(nodes["type"], nodes["id"]), graph.places(nodes["node"])
     untyped = (nodes["type"] == UNTYPED).to_numpy() | (graph.node_types[written] == UNTYPED)
     return np.where((typed < 0) & untyped, written, typed)
 

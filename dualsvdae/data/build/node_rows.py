@@ -47,7 +47,8 @@ def read_node_rows(
     merged = frames[0] if len(frames) == 1 else pd.concat(frames)
     if not merged.index.is_unique:
         merged = merged.groupby(level=0, sort=False).first()
-    merged = merged.reindex(pd.RangeIndex(nodes))
+    everyone = pd.RangeIndex(nodes)  # even where no row moves, `reindex` would copy every column
+    merged = merged.set_axis(everyone) if merged.index.equals(everyone) else merged.reindex(everyone)
     labels = to_labels(pa.chunked_array([pa.array(merged[label], pa.string())])) if label else None
     return NodeRows(merged, evidence, labels)
 

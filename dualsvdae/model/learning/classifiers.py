@@ -55,11 +55,11 @@ class Classifiers:
     def to_dict(self) -> dict[str, Any]:
         return {"trees": [one.model_to_string() for one in self.boosters], "linear": self.linear.tolist()}
 
-    def log_odds(self, rows: Floats, threads: int = 0) -> np.ndarray:
-        """(n, MEMBERS)"""
+    def log_odds(self, rows: Floats) -> np.ndarray:
+        """(n, MEMBERS), on one thread: batches and folds run side by side."""
         found = np.zeros((len(rows), MEMBERS))
         for member, booster in enumerate(self.boosters if len(rows) else ()):
-            found[:, member] = booster.predict(rows, raw_score=True, num_threads=threads)
+            found[:, member] = booster.predict(rows, raw_score=True, num_threads=1)
         found[:, -1] = np.nan_to_num(rows) @ self.linear[:-1].astype(np.float32) + self.linear[-1]
         return found
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from dualsvdae.features.content import WIDTH
+from dualsvdae.features.content import WIDTH, asinh
 from dualsvdae.features.inputs import Inputs
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.peers import Peers
@@ -57,13 +57,12 @@ class Evidence:
         blocks: list[np.ndarray] = [
             self._peers.scores(nodes),
             *(np.log1p(1000 * one.values[nodes, None]) / 2 for one in self.nearby.values()),
-            np.arcsinh(inputs.signals[nodes, :-1]),
+            asinh(inputs.signals[nodes, :-1]),
             inputs.encoder.z_scores(self._preparation.features[nodes], self._own).clip(-10, 10),
             inputs.diffused[nodes][:, own] * np.float32(inputs.diffused.shape[1] ** 0.5),
         ]
-        rows = (
-            np.rint(np.hstack(blocks) * 256) / 256
-        )  # or trees would split on rounding, which varies by machine
+        # Or else trees would split on rounding, which varies by machine.
+        rows = np.rint(np.hstack(blocks) * 256) / 256
         return rows if self._kept.all() else rows[:, self._kept]
 
 

@@ -1,11 +1,9 @@
 """Fit the classifiers and their blend, and apply both to any graph."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from dualsvdae.features.inputs import Inputs
 from dualsvdae.features.preparation import FOLDS, Preparation
@@ -15,6 +13,7 @@ from dualsvdae.model.learning.classifiers import MEMBERS, Classifiers
 from dualsvdae.model.learning.evidence import Evidence
 from dualsvdae.rows import Floats, Positions
 from dualsvdae.settings import Settings
+from dualsvdae.threads import in_threads
 
 FEWEST_NORMAL = 5  # known normal nodes, to compare with the unlabelled ones
 # With more anomalies than either, that comparison adds nothing to what the anomalies themselves teach.
@@ -28,7 +27,7 @@ UNAIDED_ENCODERS = (
 )
 LEAST_SIGNALS = 0.01  # keeps the order of the types that no label speaks for
 NOISY_BELOW = 2_000  # known normal nodes; with fewer, their comparison with the rest must earn its weight
-CHUNK = 2**15
+CHUNK = 10_000
 SIGNALS = "all signals"  # the column of a precedent's evidence that stands for `Pool.signals`
 
 
@@ -63,11 +62,14 @@ class Lesson:
         self.taught = np.isin(preparation.type_codes, saved["types"])
         log_odds = np.full(len(self.taught), saved["middle"])
         taught = np.flatnonzero(self.taught)
-        for nodes in np.array_split(taught, len(taught) // CHUNK + 1):
-            preparation.checkpoint("Applying what the labels taught")
+
+        def apply(nodes: Positions) -> None:
             log_odds[nodes], rows = 0, self.evidence.of(nodes)
             for classifiers, weights, some in self._by_fold(nodes):
                 log_odds[nodes[some]] += classifiers.log_odds(rows[some]) @ weights
+
+        batches = np.array_split(taught, len(taught) // CHUNK + 1)
+        in_threads(apply, batches, lambda: preparation.checkpoint("Applying what the labels taught"))
         # A squared coordinate cannot be negative, so the most ordinary nodes are drawn together.
         self.squared = np.logaddexp(0, log_odds - saved["floor"]).astype(np.float32)
 
@@ -233,8 +235,7 @@ def _cross_fit(
     def fit(fold: int) -> Classifiers:
         some = (examples.weights > 0) & (folds != fold)
         classifiers = Classifiers.fit(rows[some], examples.odd[some], examples.weights[some], leaf, seed)
-        log_odds[folds == fold] = classifiers.log_odds(rows[folds == fold], threads=1)
+        log_odds[folds == fold] = classifiers.log_odds(rows[folds == fold])
         return classifiers
 
-    with ThreadPoolExecutor(min(pa.cpu_count(), FOLDS + 1)) as threads:
-        return list(threads.map(fit, range(FOLDS + and_all))), log_odds
+    return in_threads(fit, range(FOLDS + and_all)), log_odds

@@ -45,7 +45,7 @@ def why(run: Run, *, links: bool) -> None:
     st.caption(" · ".join(_facts(run, node, int(alerts.previous_rank[node]))))
     if alerts.status[node] == "returned":
         _returned(run, run.graph.ids[node], alerts.verdicts["note"], alerts.changes[node])
-    if not run.warming.done:
+    if not run.warming.done and node not in run.result.explained:
         st.caption("Working out the reasons…")
         return
     st.markdown("**Why it stands out**" if alerts.mask[node] else "**What is least usual about it**")

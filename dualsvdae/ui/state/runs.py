@@ -107,9 +107,9 @@ class Run:
         return self.marking.value
 
     def reasons(self, nodes: Positions) -> list[list[Reason]]:
-        """Empty until `warming` is done, which takes seconds for a reopened run of a million nodes."""
+        """Only the saved ones until `warming` is done, which takes seconds for a million nodes."""
         if not self.warming.done:
-            return [[] for _ in nodes]
+            return [self.result.explained.get(node, []) for node in nodes.tolist()]
         return self.remember(("reasons", *nodes.tolist()), lambda: self.result.reasons(nodes))
 
     def groups(self, rule: Rule) -> Job[list[Group]]:
@@ -156,4 +156,4 @@ def open_run(run_id: str) -> Run:
 
 def _warm(result: Result) -> None:
     result.graph.ids.get_indexer(result.graph.bare_ids[:1])  # both are made on first use
-    result.reasons(result.order[:1])  # a reopened run first makes the model's inputs again
+    result.reasoner.explain(result.order[:1])  # a reopened run first makes the model's inputs again
