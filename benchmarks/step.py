@@ -6,6 +6,7 @@ python -m benchmarks.step [cora pubmed] [--device cuda]
 import argparse
 import statistics
 import time
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -44,9 +45,10 @@ def time_steps(name: str, literal: bool, device: str) -> tuple[float, float]:
 def time_fit(name: str, preset: str, device: str) -> float:
     """The median of three whole fits in one process, preparation and scoring included."""
     graph, times = read_graph(name), []
+    normal = graph.ids[training_nodes(graph)]
     for seed in range(3):
         start = time.perf_counter()
-        DualSVDAE(preset=preset, seed=seed, device=device).fit(graph, graph.ids[training_nodes(graph)])
+        DualSVDAE(preset=preset, seed=seed, device=device).fit(replace(graph), normal)  # a copy has no inputs yet
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
