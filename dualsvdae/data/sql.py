@@ -31,7 +31,7 @@ def read_sql(url: str, query: str) -> pd.DataFrame:
         driver = import_module(f"adbc_driver_{scheme}.dbapi")
     except ImportError:
         raise GraphInputError(
-            "Reading from a database needs its drivers. Install them with: pip install 'dualsvdae[sql]'"
+            "Reading from a database needs its drivers. In a clone of dualsvdae, run: pip install '.[sql]'"
         ) from None
     query = query.strip().rstrip(";")
     try:

@@ -10,7 +10,8 @@ import torch
 
 from dualsvdae.data import read, read_graph
 from dualsvdae.features.preparation import Preparation
-from dualsvdae.features.signals.history import Extreme, History
+from dualsvdae.features.signals.histories import Extreme
+from dualsvdae.features.signals.history import History
 from dualsvdae.features.signals.signal import SIGNALS, measured
 from dualsvdae.features.topology import Topology
 from dualsvdae.features.unusual_rows import unusual_rows

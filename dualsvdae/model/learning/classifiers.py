@@ -1,10 +1,11 @@
-"""Boosted trees of two kinds and a logistic regression. Each gives log-odds and their exact parts."""
+"""Boosted trees of two kinds and a logistic regression. Each gives log-odds, and each input's part."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 
 import lightgbm
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -67,8 +68,34 @@ class Classifiers:
         """(n, inputs): what each input adds to the members' log-odds under these weights."""
         found = weights[-1] * np.nan_to_num(rows) * self.linear[:-1]
         for weight, booster in zip(weights, self.boosters if len(rows) else (), strict=False):
-            found += weight * np.asarray(booster.predict(rows, pred_contrib=True, num_threads=0))[:, :-1]
+            found += weight * _path_parts(booster, rows)
         return found
+
+
+def _path_parts(booster: lightgbm.Booster, rows: Floats) -> np.ndarray:
+    """Each split on a row's way down a tree credits its input with the change in value (Saabas, 2014).
+
+    TreeSHAP would take longer than all else that goes into the reasons.
+    """
+    trees, leaves = booster.dump_model()["tree_info"], _TREES["num_leaves"]
+    by_leaf = np.zeros((len(trees), leaves, rows.shape[1]), np.float32)
+
+    def descend(tree: int, node: dict[str, Any], parts: np.ndarray) -> None:
+        if "split_feature" not in node:
+            by_leaf[tree, node.get("leaf_index", 0)] = parts
+            return
+        for child in node["left_child"], node["right_child"]:
+            below, value = parts.copy(), child.get("leaf_value", child.get("internal_value"))
+            below[node["split_feature"]] += value - node["internal_value"]
+            descend(tree, child, below)
+
+    for number, tree in enumerate(trees):
+        descend(number, tree["tree_structure"], np.zeros(rows.shape[1]))
+    reached = np.reshape(booster.predict(rows, pred_leaf=True), (len(rows), -1)) + leaves * np.arange(
+        len(trees)
+    )
+    ways = np.ones(reached.size, np.float32), reached.ravel(), np.arange(len(rows) + 1) * len(trees)
+    return sparse.csr_array(ways, (len(rows), leaves * len(trees))) @ by_leaf.reshape(-1, rows.shape[1])
 
 
 def _regress(rows: Floats, odd: np.ndarray, weights: np.ndarray) -> np.ndarray:
