@@ -55,7 +55,9 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--device", default="cuda", help="'cpu' tries the check itself, without a GPU")
     args = parser.parse_args(arguments)
     try:
-        print(f"{describe_device(choose_device(args.device))} against {describe_device(choose_device('cpu'))}")
+        print(
+            f"{describe_device(choose_device(args.device))} against {describe_device(choose_device('cpu'))}"
+        )
     except DualSVDAEError as error:
         parser.error(str(error))
     with tempfile.TemporaryDirectory() as name:

@@ -48,7 +48,9 @@ def time_fit(name: str, preset: str, device: str) -> float:
     normal = graph.ids[training_nodes(graph)]
     for seed in range(3):
         start = time.perf_counter()
-        DualSVDAE(preset=preset, seed=seed, device=device).fit(replace(graph), normal)  # a copy has no inputs yet
+        DualSVDAE(preset=preset, seed=seed, device=device).fit(
+            replace(graph), normal
+        )  # a copy has no inputs yet
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 

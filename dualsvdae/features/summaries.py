@@ -177,11 +177,10 @@ def _rhythm(source: Positions, target: Positions, time: Figures, nodes: int) -> 
         return span, squares
     tick = period / (2**_TICK_BITS - 1)
     # One sort of node and time packed together is several times faster than sorting by two keys.
-    ticks, events = np.rint((time - time.min()) / tick).astype(np.int64), np.empty((2, len(time)), np.int64)
-    for row, end in zip(events, (source, target), strict=True):
-        np.left_shift(end, _TICK_BITS, out=row, dtype=np.int64)
-        row |= ticks
-    events = events.ravel()
+    ticks, events = np.rint((time - time.min()) / tick).astype(np.int64), np.empty(2 * len(time), np.int64)
+    for half, end in zip(np.split(events, 2), (source, target), strict=True):
+        np.left_shift(end, _TICK_BITS, out=half, dtype=np.int64)
+        half |= ticks
     events.sort()
     bounds = np.append(0, _tally([source, target], nodes).cumsum()).astype(np.int64)
     active = np.flatnonzero(np.diff(bounds))

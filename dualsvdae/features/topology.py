@@ -109,7 +109,7 @@ class Topology:
         """0 for an isolated node."""
         out = np.empty_like(values)
         for part in self._column_chunks(values):
-            out[:, part] = self.neighbour_sum(torch.tensor(values[:, part], device=self.device)).cpu()
+            out[:, part] = self.neighbour_sum(torch.tensor(values[:, part], device=self.device)).cpu().numpy()
         out /= np.maximum(self.degrees, 1).astype(np.float32)[:, None]
         return out
 
@@ -130,7 +130,7 @@ class Topology:
             for _ in range(HOPS):
                 checkpoint()
                 h = self.neighbour_sum(h).add_(h).mul_(step).add_(start, alpha=RESTART)
-            out[:, part] = h.div_(self._scale).cpu()
+            out[:, part] = h.div_(self._scale).cpu().numpy()
         return out
 
     def _column_chunks(self, values: np.ndarray) -> list[slice]:

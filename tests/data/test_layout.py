@@ -270,3 +270,27 @@ def test_a_table_with_many_rows_a_node_is_not_taken_for_nodes(tables):
 def test_links_by_position_are_not_taken_for_ids_that_start_at_one(tables, links):
     text = '{"nodes": [{"id": 1}, {"id": 2}, {"id": 3}], "links": [[0, 1], [0, 2]]}'
     assert links(tables(text).graph) == {("1", "2"), ("1", "3")}
+
+
+@pytest.mark.parametrize("rule", ["---,---,---", "--,--,--", "=====,,", "____,____,____"])
+@pytest.mark.parametrize("place", [1, 7, 13])
+def test_a_rule_between_the_rows_is_no_edge(tables, rule, place):
+    lines = ["from,to,amount", *(f"a{x},a{(x + 1) % 12},{x}.50" for x in range(12))]
+    reading = tables("\n".join([*lines[:place], rule, *lines[place:]]) + "\n")
+    assert (reading.graph.n_nodes, reading.report.edge_rows) == (12, 12)
+    assert sum(reading.report.skipped_lines.values()) == 2
+
+
+def test_a_calendar_beside_numbered_nodes_is_not_their_table(write):
+    write("export/edges.csv", "source,target\n" + "".join(f"{x},{(x + 1) % 30}\n" for x in range(30)))
+    days = write("export/days.csv", "date,rate\n" + "".join(f"2024-01-{x:02},1.{x}\n" for x in range(1, 31)))
+    reading = read(days.parent)
+    assert reading.graph.node_rows is None
+    assert any("Did not use" in note and "days.csv" in note for note in reading.report.notes)
+
+
+def test_an_array_of_edges_that_counts_from_one_has_no_node_zero(tmp_path):
+    np.savez(tmp_path / "edges.npz", edges=[[1, 2], [2, 3], [3, 1]])
+    assert list(read_graph(tmp_path / "edges.npz").ids) == ["1", "2", "3"]
+    np.savez(tmp_path / "both.npz", edges=[[1, 2], [2, 3], [3, 1]], x=np.eye(4))
+    assert list(read_graph(tmp_path / "both.npz").ids) == ["0", "1", "2", "3"]

@@ -13,6 +13,7 @@ from dualsvdae.errors import StorageError
 from dualsvdae.evaluation.neural import GAE
 from dualsvdae.features.signals.signal import SIGNALS, Coordinate, Fact, Measure, due_to, signal
 from dualsvdae.model.learning import blend
+from dualsvdae.model.learning.classifiers import Classifiers
 from dualsvdae.workspace.store import Store
 from tests.graphs import communities
 
@@ -174,3 +175,12 @@ def test_preset_paper_says_when_it_has_nothing_to_go_on():
     alone, taught = (DualSVDAE(preset="paper", epochs=3).fit(graph, x).result_ for x in ((), graph.ids[:30]))
     assert "nothing to go on" in alone.notes[0]
     assert not taught.notes
+
+
+def test_the_parts_add_up_to_the_log_odds_and_name_the_input_that_decides():
+    rows = np.random.default_rng(0).normal(size=(600, 8)).astype(np.float32)
+    rows[::7, 2], odd, weights = np.nan, rows[:, 5] > 1, np.array([1.0, 0.5, 2.0])
+    fitted = Classifiers.from_dict(Classifiers.fit(rows, odd, np.ones(600), 2, 0).to_dict())
+    parts = fitted.parts(rows, weights)
+    assert np.ptp(fitted.log_odds(rows) @ weights - parts.sum(axis=1)) < 1e-4
+    assert (parts[odd].argmax(axis=1) == 5).mean() > 0.95

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from dualsvdae.data import read, read_graph
+from dualsvdae.features.content import asinh
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.signals.histories import Extreme
 from dualsvdae.features.signals.history import History
@@ -207,3 +208,10 @@ def test_unusual_rows_lead_and_say_why():
     assert unusual.say(7).startswith("channel was telex on ")
     assert unusual.marked.mean() == pytest.approx(0.01, abs=0.002)
     assert unusual.say(unusual.scores.argmin()) == ""
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_fast_asinh_is_numpys(dtype):
+    x = np.r_[np.geomspace(1e-9, 1e17, 99), -np.geomspace(1e-9, 1e17, 99), 0, np.nan].astype(dtype)
+    np.testing.assert_allclose(asinh(x), np.arcsinh(x), rtol=1e-6, atol=2e-7)
+    assert 40 < asinh(np.array([1e30], dtype)).item() < 70

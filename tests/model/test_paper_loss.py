@@ -69,3 +69,12 @@ def test_a_step_is_torchs_adamw():
         optimiser.step()
         theirs.update_radii(squared)
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), atol=1e-5, rtol=1e-3)
+
+
+def test_many_training_nodes_take_turns(monkeypatch):
+    monkeypatch.setattr("dualsvdae.model.paper.BATCH", 40)
+    _, _, batches = begin(communities(), "paper", range(100))
+    first, second, third, again = (next(batches).rows.tolist() for _ in range(4))
+    assert sorted(first + second + third) == list(range(100))
+    assert again == first
+    assert len(first) <= 40

@@ -1,14 +1,18 @@
 """The linear-time graph computations against their textbook forms."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
 import torch
 
+from dualsvdae import DualSVDAE
 from dualsvdae.dgl_backend import has_dgl
-from dualsvdae.features import structure
+from dualsvdae.features import diffusion, structure
 from dualsvdae.features.preparation import Preparation
 from dualsvdae.features.products import edge_sum, torch_product
+from dualsvdae.features.signals import position
 from dualsvdae.features.topology import HOPS, RESTART, Topology
 from tests.graphs import communities, make_graph
 from tests.oracle import Oracle
@@ -69,3 +73,32 @@ def test_sampled_triangles_are_close_where_degrees_are_large():
     )
     assert found.sum() == pytest.approx(exact.sum(), rel=0.02)
     assert np.abs(found / exact - 1).max() < 0.25
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_links_cores_and_components_with_hubs_and_islands(seed):
+    rng = np.random.default_rng(seed)
+    ends = np.c_[
+        rng.integers(300, size=(2, 100 * (seed + 1))), [np.zeros(80, int), rng.integers(300, size=80)]
+    ]
+    adjacency = make_graph(*ends, np.zeros((310, 1))).adjacency
+    these, those = np.indices(adjacency.shape).reshape(2, -1)
+    assert (Topology(adjacency, CPU).linked(these, those) == adjacency.toarray().ravel()).all()
+    network, labels = nx.from_scipy_sparse_array(adjacency), position.components(adjacency)
+    assert all(set(np.flatnonzero(labels == labels[min(x)])) == x for x in nx.connected_components(network))
+    assert position.core_numbers(adjacency, lambda: None).tolist() == list(nx.core_number(network).values())
+
+
+def test_a_large_graph_diffuses_few_directions_and_its_model_keeps_to_them(monkeypatch):
+    graph = communities(600, words=True)
+    whole = DualSVDAE().fit(graph, graph.ids_in_class(0)[:100]).result_
+    monkeypatch.setattr(diffusion, "MANY_EDGES", 0)
+    assert np.allclose(whole.apply_to(replace(graph)).scores, whole.scores, atol=1e-4)
+    few = DualSVDAE().fit(replace(graph), graph.ids_in_class(0)[:100]).result_
+    assert not np.allclose(few.scores, whole.scores, atol=1e-4)
+    assert (
+        few.metrics(graph.truth("0"), few.flag()).auc
+        > whole.metrics(graph.truth("0"), whole.flag()).auc - 0.01
+    )
+    monkeypatch.undo()
+    assert np.allclose(few.apply_to(replace(graph)).scores, few.scores, atol=1e-4)

@@ -27,13 +27,13 @@ def number_nodes(keys: Sequence[Column], others: Sequence[Column], spelling: IdS
     """Nodes are in the order of their rows. Those without a row follow, sorted, whatever the edges' order."""
     columns = in_threads(text, [*keys, *others])
     ids, codes = encode(joined(columns))
-    node_of = np.arange(len(ids), dtype=np.int32)
+    node_of: Positions = np.arange(len(ids), dtype=np.int32)
     if spelling != "exact":
         ids, node_of = encode(normalise_ids(pa.chunked_array([ids]), spelling))
     node_of = np.append(node_of, -1)  # the last stands for an empty cell, here and in `moved`
-    listed = pd.unique(node_of[codes[: sum(map(len, keys))]])
-    moved = np.full(len(ids) + 1, -1, np.int32)
-    moved[listed := listed[listed >= 0]] = np.arange(len(listed))
+    keyed = node_of[codes[: sum(map(len, keys))]]
+    listed, moved = pd.unique(keyed[keyed >= 0]), np.full(len(ids) + 1, -1, np.int32)
+    moved[listed] = np.arange(len(listed))
     added = np.flatnonzero(moved[:-1] < 0)
     order = np.concatenate([listed, added[_by_length_and_text(ids.take(added))]])
     moved[order] = np.arange(len(ids))

@@ -119,7 +119,8 @@ def _nodes(name: str, parts: dict[str, Any], ends: Sequence[Any], key: str = "no
             "nodes. Number them from 0."
         )
     names = {x: parts.pop(x) for x in _NAMES if isinstance(parts.get(x), np.ndarray)}
-    rows = {key: _names(names.get("node_names", names.get("node_ids")), count) or np.arange(count)}
+    first = int(not (sizes or parts) and used[1:].min(initial=count) == 1)  # as R, Julia and MATLAB count
+    rows = {key: _names(names.get("node_names", names.get("node_ids")), count) or np.arange(first, count)}
     notes = []
     if labels is not None and (classes := _classes(labels, count, names.get("class_names"))) is not None:
         rows["label"] = classes

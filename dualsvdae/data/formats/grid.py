@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import zip_longest
 from string import digits
 from typing import NamedTuple
@@ -201,6 +202,8 @@ def make_table(name: str, header: Header, columns: Sequence[Column]) -> Table:
         table.skipped += {dropped: len(table.data) - len(rows)}
         table.data = rows
 
+    if named and (rules := _rules(table.data)) is not None:
+        keep(table.data.filter(pc.invert(rules)), "comment")
     suspects = np.empty(0, int)  # the rows that may be a further header, first those below an empty row
     if named and all(column.null_count for column in table.data.columns):
         filled = pc.is_valid(pc.coalesce(*table.data.columns))
@@ -221,6 +224,15 @@ def make_table(name: str, header: Header, columns: Sequence[Column]) -> Table:
     if not titles and _starts_with_sizes(table.data):
         keep(table.data[1:], "numbers of nodes and edges")
     return table
+
+
+def _rules(data: pa.Table) -> Column | None:
+    """The rows of nothing but dashes or the like, which reports draw between sections and above totals."""
+    starts = (pc.starts_with(data[0], mark) for mark in ("--", "==", "__"))
+    if not any(pc.any(some).as_py() for some in starts):
+        return None
+    marks = [pc.match_substring_regex(column, r"^[-=_]{2,}$") for column in data.columns]
+    return pc.fill_null(reduce(pc.and_, (pc.fill_null(x, True) for x in marks[1:]), marks[0]), False)
 
 
 def _cells(data: pa.Table, place: int) -> Row:

@@ -7,11 +7,12 @@ from dualsvdae.data.cells import joined
 from dualsvdae.data.schema.candidates import Candidate, all_values, among_any, normalise_ids
 from dualsvdae.data.schema.matching import named_after
 from dualsvdae.data.tables import AmbiguousInputError, Table, listed
-from dualsvdae.data.vocabulary import AMOUNT, DETAIL, OBJECT, says
+from dualsvdae.data.vocabulary import AMOUNT, DETAIL, OBJECT, says, word_set, words
 from dualsvdae.errors import GraphInputError
 
 _WEAK = AMOUNT | {"index", "unnamed"}
 _OTHER_THINGS = DETAIL | OBJECT | {"district", "region", "department"}
+_DAY = word_set("calendar date day datum fecha")
 _COVERS = 0.9  # of an id column, which may name a few nodes that have no row
 _FITS = 0.4  # the share of the edges' ids that makes a column a key whatever its name
 
@@ -60,7 +61,7 @@ def find_key(
         message = f"In {table.name}, any of {listed(names)} could be the id that the edges use. Choose one."
         raise AmbiguousInputError(message, "key", names)
     first = _first_row(table, ids)
-    if first is not None and not chosen and (ids[0].table.bare or not any(key.names_thing for key in keys)):
+    if first is not None and not chosen and (ids[0].table.bare or not _has_own_key(columns, keys)):
         return first
     if optional and not chosen:
         return None
@@ -78,6 +79,12 @@ def find_key(
         "key",
         table.columns if first is None else [*table.columns, ""],
     )
+
+
+def _has_own_key(columns: list[Candidate], keys: list[Candidate]) -> bool:
+    """Whether its rows are things with ids, or the days of a calendar, and so are not known by number."""
+    calendar = columns[0].unique == 1 and bool(named := words(columns[0].name)) and _DAY.issuperset(named)
+    return calendar or any(key.names_thing for key in keys)
 
 
 def _fitting(keys: list[Candidate], ids: list[Candidate], chosen: bool) -> list[Candidate]:
