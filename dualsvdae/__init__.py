@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from dualsvdae.errors import DualSVDAEError
     from dualsvdae.graph import Graph
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "DualSVDAE",
     "DualSVDAEError",

@@ -1,5 +1,6 @@
 """The command line. Nothing heavy is imported until the arguments are known to be good."""
 
+import atexit
 import gc
 import signal
 import sys
@@ -45,6 +46,7 @@ def _run(args: Namespace) -> None:
         serve(args.port, args.host)
         return
     gc.set_threshold(100_000)  # by default, a sixth of the time of the imports goes to looking for cycles
+    atexit.register(gc.freeze)  # and the last look, at the exit, would free nothing that matters
     with _unwinding_on_sigterm():
         if args.command == "benchmark":
             benchmark.run(args)

@@ -112,7 +112,7 @@ def fit_model(
             "back with include."
         )
     features = graph.remember(encoder.transform, key=encoder)
-    _check_size(preset_type, features, topology)
+    _check_size(preset_type, graph, features, topology)
     types = tuple(
         sorted({name for some in topology.gather(list(graph.node_types.categories)) for name in some})
     )
@@ -204,14 +204,13 @@ def hold_out(known: Known, settings: Settings, nodes: int) -> Known:
     return replace(known, normal=np.sort(shuffled[count:]), held_out=np.sort(shuffled[:count]))
 
 
-def _check_size(preset_type: type[Preset], features: Matrix, topology: Topology) -> None:
+def _check_size(preset_type: type[Preset], graph: GraphPart, features: Matrix, topology: Topology) -> None:
     if topology.n_nodes < FEWEST_NODES:
         raise TrainingError(
             f"The graph is too small to train on: it has {topology.n_nodes} node(s), and learning what is "
             f"normal takes at least {FEWEST_NODES}. Add more of your data."
         )
-    nodes, columns = features.shape
-    needed = preset_type.bytes_needed(nodes, topology.adjacency.nnz // 2, columns, features.size)
+    needed = preset_type.bytes_needed(graph, features)
     if preset_type.needs_graph_on_device:
         remedy, free = "Use preset default, which needs far less.", free_bytes(topology.device)
     else:

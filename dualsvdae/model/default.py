@@ -22,7 +22,7 @@ from dualsvdae.model.learning.lesson import SIGNALS, Lesson, Pool, teach
 from dualsvdae.model.network import Batch, Network, Sides
 from dualsvdae.model.preset import Contributions, Preset
 from dualsvdae.model.reconstruction import Pairs
-from dualsvdae.rows import Floats, Positions
+from dualsvdae.rows import Floats, GraphPart, Matrix, Positions
 from dualsvdae.settings import PRESETS, Settings
 from dualsvdae.threads import serial_blas
 
@@ -84,8 +84,13 @@ class DefaultPreset(Preset):
         self._load_lesson()
 
     @staticmethod
-    def bytes_needed(nodes: int, edges: int, features: int, entries: int) -> int:
-        return 200_000_000 + nodes * (1_000 + 12 * min(features, 256)) + 20 * edges + 4_000 * features
+    def bytes_needed(graph: GraphPart, features: Matrix) -> int:
+        (nodes, columns), sorted_rows = features.shape, 0
+        if (rows := graph.edge_rows) is not None:  # each party holds them, with their amounts and times
+            each = 20 + 16 * (rows.amount is not None) + 24 * (rows.time is not None)
+            sorted_rows = len(rows) * (2 + len(rows.entities)) * each
+        by_node = nodes * (1_000 + 12 * min(columns, 256))
+        return 200_000_000 + by_node + 10 * graph.adjacency.nnz + 4_000 * columns + sorted_rows
 
     def network(self, settings: Settings, generator: torch.Generator) -> Network:
         content, signals = self.inputs.content.shape[1], self.inputs.signals.shape[1]

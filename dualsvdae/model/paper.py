@@ -18,7 +18,7 @@ from dualsvdae.model.layers import GCN, MLP
 from dualsvdae.model.network import EMBEDDING, Batch, Network, Sides
 from dualsvdae.model.preset import Contributions, Preset, shares
 from dualsvdae.model.reconstruction import Pairs, attribute_error, structure_error
-from dualsvdae.rows import Positions, dense
+from dualsvdae.rows import GraphPart, Matrix, Positions, dense
 from dualsvdae.settings import Settings
 
 HIDDEN = (64, 64)  # as in the authors' program
@@ -34,8 +34,9 @@ class PaperPreset(Preset):
         self.x = self.rows(np.arange(self.topology.n_nodes))
 
     @staticmethod
-    def bytes_needed(nodes: int, edges: int, features: int, entries: int) -> int:
-        return 9_000 * nodes + 1_700 * edges + 4_000 * features + 60 * entries
+    def bytes_needed(graph: GraphPart, features: Matrix) -> int:
+        nodes, columns = features.shape
+        return 9_000 * nodes + 850 * graph.adjacency.nnz + 4_000 * columns + 60 * features.size
 
     def network(self, settings: Settings, generator: torch.Generator) -> Network:
         widths = (self.matrix.shape[1], *HIDDEN, EMBEDDING)

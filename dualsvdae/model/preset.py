@@ -14,7 +14,7 @@ from dualsvdae.features.signals.signal import Measure, Signal
 from dualsvdae.features.structure import with_attributes
 from dualsvdae.known import Known
 from dualsvdae.model.network import Batch, Network, Sides
-from dualsvdae.rows import Floats, Positions
+from dualsvdae.rows import Floats, GraphPart, Matrix, Positions
 from dualsvdae.settings import Settings
 
 
@@ -46,7 +46,7 @@ class Preset(ABC):
 
     @staticmethod
     @abstractmethod
-    def bytes_needed(nodes: int, edges: int, features: int, entries: int) -> int:
+    def bytes_needed(graph: GraphPart, features: Matrix) -> int:
         """An upper estimate of the memory that a fit takes beyond the graph's own."""
 
     @abstractmethod
