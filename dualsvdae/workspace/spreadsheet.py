@@ -57,7 +57,8 @@ def columns_of(frame: pd.DataFrame) -> dict[str, pa.Array]:
 
 def plain(column: pd.Series | pd.Categorical | pd.Index | np.ndarray) -> pa.Array:
     """One piece, with NaN as null, without dictionary codes, and with times no finer than they need to be."""
-    values = pa.table({"": pa.array(column, from_pandas=True)})[0].combine_chunks()
+    if isinstance(values := pa.array(column, from_pandas=True), pa.ChunkedArray):
+        values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if pa.types.is_timestamp(values.type):

@@ -49,7 +49,7 @@ def read_node_rows(
         merged = merged.groupby(level=0, sort=False).first()
     everyone = pd.RangeIndex(nodes)  # even where no row moves, `reindex` would copy every column
     merged = merged.set_axis(everyone) if merged.index.equals(everyone) else merged.reindex(everyone)
-    labels = to_labels(pa.chunked_array([pa.array(merged[label], pa.string())])) if label else None
+    labels = to_labels(pa.table({"": merged[label]})[0].cast(pa.string())) if label else None
     return NodeRows(merged, evidence, labels)
 
 
