@@ -14,7 +14,7 @@ from dualsvdae.detection.wording import Wording
 from dualsvdae.features.content import CELLS
 from dualsvdae.features.signals.histories import Extreme
 from dualsvdae.features.signals.signal import Fact, Side
-from dualsvdae.rows import Positions
+from dualsvdae.rows import Floats, Positions
 
 MOST = 3
 SMALLEST_SHARE = 0.02  # of any reason but the first
@@ -66,7 +66,7 @@ class Reasoner:
             self.usual.neighbour_means(places),
         )
         tops = figures[causes.numpy()], shares.numpy()
-        waiting = nodes = list(map(_Node, places.tolist(), *about, leading, *tops))
+        waiting = nodes = list(map(_Node, places.tolist(), *about, leading, *self._offers(places, *tops)))
         # In each turn every node offers its next largest part, and all that offer one figure go together.
         for turn in range(shares.shape[1]):
             offers, waiting = defaultdict(list), [node for node in waiting if node.moves_to(turn)]
@@ -74,7 +74,20 @@ class Reasoner:
                 offers[node.figures.item(turn), node.code].append(node)
             for (figure, code), some in offers.items():
                 self._consider(figure, code, some)
-        return [node.reasons() or self._rarest(node) or self._mix(node) for node in nodes]
+        each = zip(nodes, *tops, strict=True)
+        return [node.reasons() or self._rarest(node) or self._mix(*top) for node, *top in each]
+
+    def _offers(self, places: Positions, figures: Positions, shares: Floats) -> tuple[Positions, Floats]:
+        """Each node's parts in order, without the measures that are usual for its type: most of them."""
+        shares, width = shares.copy(), figures.shape[1]
+        some = np.flatnonzero((figures >= self._width) & (shares > 0))
+        keys = [figures.flat[some], self.usual.types[places[some // width]]]
+        for (figure, code), among in pd.Series(some).groupby(keys).indices.items():
+            span, at = self.usual.range(figure, code), some[among]
+            values = self.usual.values(figure, places[at // width])
+            shares.flat[at[~((values < span.low) | (values > span.high))]] = 0
+        order = (shares <= 0).argsort(axis=1, kind="stable")
+        return np.take_along_axis(figures, order, 1), np.take_along_axis(shares, order, 1)
 
     def _consider(self, figure: int, code: int, nodes: list["_Node"]) -> None:
         """Only what stands out, and echoes no earlier reason, is worded. `nodes` are of the type `code`."""
@@ -94,9 +107,9 @@ class Reasoner:
             if reason.text:
                 node.keep(figure, reason)
 
-    def _mix(self, node: "_Node") -> list[Reason]:
+    def _mix(self, figures: Positions, shares: Floats) -> list[Reason]:
         """Where no figure lies outside the usual, say so, and what the score rests on."""
-        largest = zip(node.figures[:MOST].tolist(), node.shares[:MOST].tolist(), strict=True)
+        largest = zip(figures[:MOST].tolist(), shares[:MOST].tolist(), strict=True)
         parts = [(figure, share) for figure, share in largest if share > 0]
         names = dict.fromkeys(
             "its place in the graph" if x < 0 else f"“{self.usual.name(x)}”" for x, _ in parts

@@ -66,8 +66,8 @@ class Classifiers:
 
     def parts(self, rows: Floats, weights: np.ndarray) -> np.ndarray:
         """(n, inputs): what each input adds to the members' log-odds under these weights."""
-        found = weights[-1] * np.nan_to_num(rows) * self.linear[:-1]
-        for weight, booster in zip(weights, self.boosters if len(rows) else (), strict=False):
+        found = np.nan_to_num(rows) * (weights[-1] * self.linear[:-1]).astype(np.float32)
+        for weight, booster in zip(weights.tolist(), self.boosters if len(rows) else (), strict=False):
             found += weight * _path_parts(booster, rows)
         return found
 
@@ -91,9 +91,8 @@ def _path_parts(booster: lightgbm.Booster, rows: Floats) -> np.ndarray:
 
     for number, tree in enumerate(trees):
         descend(number, tree["tree_structure"], np.zeros(rows.shape[1]))
-    reached = np.reshape(booster.predict(rows, pred_leaf=True), (len(rows), -1)) + leaves * np.arange(
-        len(trees)
-    )
+    reached = np.reshape(booster.predict(rows, pred_leaf=True), (len(rows), -1))
+    reached = reached + leaves * np.arange(len(trees))
     ways = np.ones(reached.size, np.float32), reached.ravel(), np.arange(len(rows) + 1) * len(trees)
     return sparse.csr_array(ways, (len(rows), leaves * len(trees))) @ by_leaf.reshape(-1, rows.shape[1])
 
