@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from benchmarks.measure import print_table
@@ -25,6 +26,7 @@ from dualsvdae.workspace.runs import Run
 from dualsvdae.workspace.store import Store
 
 ALERTS, WEEKS = TopN(50), 9
+AGES, TIMED = (9, 90), 5  # from each of these numbers of weeks on, so many are timed
 CARD, TIME, LABEL = "CUSTOMER_ID", "TX_DATETIME", "TX_FRAUD"
 
 
@@ -90,24 +92,27 @@ def print_alerts(folder: Path, weeks: list[pd.DataFrame], seed: int) -> None:
 
 def print_cost(weeks: list[pd.DataFrame]) -> None:
     """From the file to the ranked CSV. Later weeks are the nine again, moved in time."""
-    found = []
+    times = []
     with tempfile.TemporaryDirectory() as home:
         store, path = Store(Path(home) / "store"), Path(home) / "week.csv"
-        for before in range(91):
+        for before in range(max(AGES) + TIMED):
             rows = weeks[before % WEEKS].drop(columns=LABEL)
             rows[TIME] = pd.to_datetime(rows[TIME]) + pd.Timedelta(weeks=before - before % WEEKS)
             rows.to_csv(path, index=False)
-            timed, start = before in (WEEKS, 90), time.perf_counter()
+            timed, start = any(0 <= before - age < TIMED for age in AGES), time.perf_counter()
             run = add(store, path, resolve("default", epochs=None if timed else 1))
             if timed:
                 write_csv(run.result, run.alerts(), io.BytesIO())
                 middle = time.perf_counter()
                 alone = DualSVDAE().fit(read_graph(path)).result_
                 write_csv(alone, alone.flag(ALERTS), io.BytesIO())
-                added, scored = middle - start, time.perf_counter() - middle
-                found.append([before, f"{added:.1f}", f"{scored:.1f}", f"{added / scored:.2f}"])
+                times.append((middle - start, time.perf_counter() - middle))
             judge(run, with_fraud(run.result.graph, weeks[before % WEEKS]))
-    print_figures(["weeks before", "adding a week (s)", "scoring it alone (s)", "ratio"], found)
+    means = zip(AGES, np.reshape(times, (len(AGES), TIMED, 2)).mean(axis=1), strict=True)
+    print_figures(
+        ["weeks before", "adding a week (s)", "scoring it alone (s)", "ratio"],
+        ([f"{x} to {x + TIMED - 1}", f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}"] for x, (a, b) in means),
+    )
 
 
 if __name__ == "__main__":
