@@ -31,6 +31,7 @@ def diffused_content(preparation: Preparation, content: Floats, fitting: bool) -
         batches, diffused = slices(len(content), 2**13), np.empty_like(content)
         own = np.concatenate(in_threads(lambda part: content[part] @ axes, batches))
         added = diffuse(own) - RESTART * own
+        del own  # this is the peak of a fit's memory
         in_threads(lambda x: np.add(RESTART * content[x], added[x] @ axes.T, out=diffused[x]), batches)
     diffused -= preparation.statistic("diffused_centre", lambda: topology.sample(diffused).mean(axis=0))
     return unit_rows(diffused)
