@@ -13,7 +13,7 @@ from dualsvdae.errors import GraphInputError
 ColumnKind = Literal["number", "flag", "date", "category", "list", "text"]
 ColumnRole = Literal[
     "key", "source", "target", "entity",
-    "amount", "amount in", "direction", "currency", "time", "time of day",
+    "amount", "amount in", "direction", "currency", "time", "month", "day", "time of day",
     "label", "attribute", "left out",
 ]  # fmt: skip
 IdSpelling = Literal["exact", "whole numbers", "lower case", "upper case"]
@@ -169,6 +169,8 @@ def _problem(table: TableSchema, node_types: list[str]) -> str | None:
         return "holds nodes, and is not named after one of the node_types"
     if "amount" not in roles and ("amount in" in roles or (table.statement and "direction" not in roles)):
         return "has flows in two directions, and no column with the role 'amount'"
+    if roles.keys() & {"month", "day"} and not roles.keys() >= {"time", "month", "day"}:
+        return "has a date in parts, which takes the roles 'time' (for the year), 'month' and 'day'"
     for column in table.columns:
         if column.role not in _OF_NODES if table.holds == "nodes" else column.role == "key":
             return f"holds {table.holds}, so {column.name!r} cannot have the role {column.role!r}"

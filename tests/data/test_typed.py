@@ -8,6 +8,7 @@ import pytest
 from dualsvdae.data import AmbiguousInputError, read, read_graph
 from dualsvdae.data.tables import sample
 from dualsvdae.errors import GraphInputError
+from dualsvdae.schema import Schema
 
 
 def card_log(rows=300):
@@ -314,6 +315,30 @@ def test_each_amount_has_its_currency(tables, text):
 def test_a_time_of_day_is_added_to_its_date(tables):
     text = "Time,Date,dob,from,to\n06:00:00,1970-01-13,1950-01-01,a,b\n6:00 PM,1970-01-14,1951-01-01,b,c\n"
     assert tables(text).graph.edge_rows.time.tolist() == [12.25, 13.75]
+
+
+@pytest.mark.parametrize("month", ["{0.month}", "{0:%m}", "{0:%b}", "{0:%B}"])
+@pytest.mark.parametrize("prefix", ["", "Tx "])
+@pytest.mark.parametrize("step", ["7min", "55h"])
+def test_a_date_in_parts_is_the_time(tmp_path, month, prefix, step):
+    times = pd.date_range("2024-02-27", periods=300, freq=step)
+    parts = {"Year": times.year, "Month": list(map(month.format, times)), "Day": times.strftime("%d")}
+    log = card_log().drop(columns="paid_at").assign(**{prefix + x: y for x, y in parts.items()})
+    log.assign(Time=times.strftime("%H:%M")).to_csv(path := tmp_path / "cards.csv", index=False)
+    graph = read_graph(path)
+    saved = Schema.from_json(graph.schema.to_json())
+    for rows in graph.edge_rows, read_graph(path, schema=saved, exclude="card_type").edge_rows:
+        assert rows.kinds[0].dated
+        assert np.allclose(rows.time, (times - pd.Timestamp(0)) / pd.Timedelta(days=1), rtol=0, atol=1e-6)
+        assert not rows.kinds[0].columns.keys() & {prefix + part for part in parts}
+
+
+@pytest.mark.parametrize(("prefix", "first_day"), [("birth_", 1), ("", 0)])
+def test_a_birthday_or_a_weekday_makes_no_time(prefix, first_day):
+    rows = np.arange(300)
+    parts = {"year": 1990 + rows % 30, "month": 1 + rows % 12, "day": first_day + rows % 7}
+    log = card_log().drop(columns="paid_at").assign(**{prefix + x: y for x, y in parts.items()})
+    assert read_graph(log).edge_rows.time is None
 
 
 def test_options_take_effect_on_edge_columns():

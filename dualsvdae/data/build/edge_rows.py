@@ -19,7 +19,7 @@ from dualsvdae.data.schema.candidates import split_ids, without_placeholders
 from dualsvdae.data.schema.flows import TIME_OF_DAY
 from dualsvdae.data.schema.labels import to_labels
 from dualsvdae.data.schema.numbers import currencies
-from dualsvdae.data.schema.parsing import without_missing
+from dualsvdae.data.schema.parsing import parse_date_parts, without_missing
 from dualsvdae.data.vocabulary import WAYS
 from dualsvdae.rows import EdgeKind, EdgeRows, Figures, Positions
 from dualsvdae.schema import ROLE_KINDS, TableSchema
@@ -54,6 +54,11 @@ def read_edge_rows(
     source, target = nodes[name_of("source")], nodes[name_of("target")]
     figures = {column.role: parsed[column.name].figures for column in schema.with_role(*ROLE_KINDS)}
     time, amount, amount_name = figures.get("time"), figures.get("amount"), name_of("amount")
+    time_name, dated = name_of("time"), any(x.type.kind == "date" for x in schema.with_role("time"))
+    if name_of("day"):
+        parts = time_name, name_of("month"), name_of("day")
+        time_name, dated = "-".join(parts), True
+        frame[time_name], time = parse_date_parts(*(data[name] for name in parts))[:2]
     if time is not None and name_of("time of day"):
         time = time + _part_of_day(data[name_of("time of day")])
     currency_name, currency = _currency(schema, data, frame)
@@ -67,7 +72,7 @@ def read_edge_rows(
         source, target = np.where(inward, target, source), np.where(inward, source, target)
     if amount is not None and (schema.statement or name_of("amount in")):
         amount = np.abs(amount)
-    for name, values in (name_of("time"), time), (amount_name, amount):
+    for name, values in (time_name, time), (amount_name, amount):
         if values is not None and (missing := int(np.isnan(values).sum())):
             report.notes.append(f"{missing:,} edge row(s) have no {name!r}. They count for everything else.")
     label = next((x for x in schema.with_role("label") if x.name in frame), None)
@@ -78,8 +83,8 @@ def read_edge_rows(
         entities=tuple(column.name for column in schema.with_role("entity")),
         amount=amount_name,
         currency=currency_name,
-        time=name_of("time"),
-        dated=any(column.type.kind == "date" for column in schema.with_role("time")),
+        time=time_name,
+        dated=dated,
         directed=schema.directed,
         summarised=schema.summarised,
         columns={column.name: column.type.kind for column in schema.with_role("attribute")},

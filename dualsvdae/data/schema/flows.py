@@ -12,7 +12,7 @@ from dualsvdae.data.cells import text
 from dualsvdae.data.schema.candidates import Candidate, count_rows
 from dualsvdae.data.schema.endpoints import FEW, are_twins
 from dualsvdae.data.schema.inference import Finding
-from dualsvdae.data.schema.parsing import parse
+from dualsvdae.data.schema.parsing import parse, parse_date_parts
 from dualsvdae.data.tables import AmbiguousInputError, sample
 from dualsvdae.data.vocabulary import says, word_set
 from dualsvdae.errors import GraphInputError
@@ -23,6 +23,7 @@ _DIRECTION = re.compile(r"(?i)d[rb]?[\W_]*cr?$|direction")
 _SYMBOL = re.compile(r"(?i)(token|ticker)?[\W_]*symbol")  # other symbols are payment references
 _REFUNDS = 0.2  # a larger share of negative amounts is no longer the exception
 _BOTH = 0.05  # of the rows may fill both a Debit and a Credit, as totals and corrections do
+_SLIPS = 0.05  # of dates in parts may be no dates, such as 31 November
 _CALENDAR = word_set("year month day")
 _SENDING = words.SOURCE - word_set("source src from u head start out")  # which undirected edges have too
 _UNITS = word_set("usd eur gbp eth btc cents wei sec secs seconds ms in out")
@@ -49,7 +50,9 @@ class Flows:
         self.rows = sample(self.table.data.select(list(findings)))
         self.roles: dict[str, ColumnRole] = {}
         time = self._take("time", self._times())
-        if time and findings[time].type.kind == "date" and self._is_whole(time):
+        parts = self._month_and_day(time)
+        in_parts = self._take("month", parts[:1]) and self._take("day", parts[1:])
+        if in_parts or (time and findings[time].type.kind == "date" and self._is_whole(time)):
             self._take("time of day", self._times_of_day())
         halves = self._halves(given.get("amount"))
         amount = self._take("amount", halves[:1] or self._amounts())
@@ -92,8 +95,19 @@ class Flows:
         ]
         return [x for x in names if pc.all(pc.match_substring_regex(text(self.rows[x]), TIME_OF_DAY)).as_py()]
 
+    def _month_and_day(self, year: str) -> list[str]:
+        """The columns that make dates with this one, as tx_month and tx_day do with tx_year."""
+        if "year" not in (said := words.words(year)):
+            return []
+        named = {words.words(name): name for name in self.free}
+        parts = [named.get(tuple(unit if x == "year" else x for x in said), "") for unit in ("month", "day")]
+        if not all(parts):
+            return []
+        dates = parse_date_parts(*self.rows.select([year, *parts]).columns)
+        return parts if dates.unparsed < _SLIPS * (len(self.rows) - dates.missing) else []
+
     def _times(self) -> list[str]:
-        """Dates, the finest first; then numbers named like a time, or a bare list's rising first."""
+        """Dates, the finest first; a date's year; numbers named like a time; a bare list's rising first."""
         steps = [
             x for x in self._of_kind("number") if not self.findings[x].constant and len(words.words(x)) < 3
         ]
@@ -107,7 +121,8 @@ class Flows:
                 x for x in self.table.columns[:1] if x in steps and (np.diff(self._figures(x)) >= 0).all()
             ]
         dates = sorted(self._of_kind("date"), key=lambda x: (says(x, _AFTERWARDS), self._is_whole(x)))
-        return [name for name in dates + named if _dates_the_row(name)]
+        years = [name for name in self._of_kind("number") if self._month_and_day(name)]
+        return [name for name in dates + years + named if _dates_the_row(name)]
 
     def _numbers(self) -> list[str]:
         never = words.NO_AMOUNT | words.DETAIL - {"currency"} | words.TIME

@@ -17,7 +17,9 @@ from dualsvdae.roles import Roles
 from dualsvdae.schema import ColumnRole, ColumnSchema, ColumnType, NodeType, Schema, TableSchema
 
 _SPELLING = "dates", "decimal", "header", "encoding"
-_FOLLOWS: dict[ColumnRole, str] = {"amount in": "amount", "direction": "statement", "time of day": "time"}
+_FOLLOWS: dict[ColumnRole, str] = {
+    "amount in": "amount", "direction": "statement", "month": "time", "day": "time", "time of day": "time",
+}  # fmt: skip
 
 
 def decide(tables: list[Table], roles: Roles) -> tuple[Schema, Matched]:

@@ -57,6 +57,12 @@ def parse(type: ColumnType, cells: Column) -> Parsed:
     return Parsed(values, figures, int(unknown.sum()), len(failed), failed[0].as_py() if len(failed) else "")
 
 
+def parse_date_parts(year: Column, month: Column, day: Column) -> Parsed:
+    """The month is a number or a name."""
+    cells = pc.binary_join_element_wise(*map(text, (day, month, year)), "-")
+    return parse(ColumnType("date", formats=("%d-%m-%Y", "%d-%b-%Y", "%d-%B-%Y")), cells)
+
+
 def without_missing(cells: Column, literal: tuple[str, ...] = ()) -> Column:
     missing = pc.is_in(cells, pa.array(_MISSING.difference(literal)))
     return pc.if_else(missing, None, cells) if pc.any(missing).as_py() else cells
