@@ -155,10 +155,16 @@ def test_ranks_read_awkward_tables_from_samples_as_one_process_reads_them_whole(
         "tiny/edges": both_ways[:2],
         "tiny/nodes": pd.DataFrame({"id": both_ways["source"][:1], "vector": [[1.0, 2.0]]}),
     }
+    rare = [f"rare{seed}" for seed in range(8)]  # so few edges go both ways that only some samples have one
+    for name in rare:
+        edges = np.unique(np.sort(rng.integers(0, 3000, (30_000, 2))), axis=0)
+        edges = edges[edges[:, 0] < edges[:, 1]]
+        edges = rng.permutation(np.r_[edges, edges[::8000, ::-1]])
+        tables[f"{name}/edges"] = pd.DataFrame(names[edges], columns=["source", "target"])
     for name, table in tables.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         table.to_parquet(f"{name}.parquet", row_group_size=700)
-    finish(start(3, "plain", "indexed", "tiny", script=Path(__file__).with_name("read_as_rank.py")))
+    finish(start(3, "plain", "indexed", "tiny", *rare, script=Path(__file__).with_name("read_as_rank.py")))
 
 
 def test_a_message_comes_back_whole_and_holds_no_objects():

@@ -12,7 +12,7 @@ import pyarrow as pa
 from dualsvdae.data.cells import Column
 from dualsvdae.errors import GraphInputError
 from dualsvdae.roles import Roles
-from dualsvdae.rows import Matrix
+from dualsvdae.rows import Matrix, Positions
 from dualsvdae.schema import TableSchema
 
 SAMPLE_ROWS = 5000
@@ -65,6 +65,7 @@ class Table:
     marks: str = "."  # the decimal marks that the format makes likely
     likely_label: str | None = None  # the class column, if no other is named more like one
     parts: Sequence[str] = ()  # the names of the tables that it was joined from
+    examples: pa.Table | None = None  # a fair sample of its rows, where `data` is a selection of them
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -101,12 +102,16 @@ def sample(data: pa.Table, rows: int = SAMPLE_ROWS) -> pa.Table:
         return data.combine_chunks()
     if not data.num_columns:
         return data
-    chosen = np.sort(np.random.default_rng(0).choice(len(data), rows, replace=False))
+    chosen = sampled_rows(len(data), rows)
     batches = data.to_batches()  # Table.take would first join the chunks into a full copy
     starts = np.cumsum([0, *map(len, batches)])
     parts = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
     taken = [batch.take(part - start) for batch, part, start in zip(batches, parts, starts, strict=False)]
     return pa.Table.from_batches(taken).combine_chunks()
+
+
+def sampled_rows(among: int, rows: int) -> Positions:
+    return np.sort(np.random.default_rng(0).choice(among, min(rows, among), replace=False))
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

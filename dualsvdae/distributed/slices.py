@@ -6,19 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch.distributed as dist
 
 from dualsvdae.data.build.report import Report
-from dualsvdae.data.cells import joined, text
+from dualsvdae.data.cells import Column, is_among, joined, text
 from dualsvdae.data.formats.archives import partitions
 from dualsvdae.data.formats.frames import from_arrow
 from dualsvdae.data.formats.parquet import open_parquet
+from dualsvdae.data.schema.candidates import EXAMPLES
 from dualsvdae.data.schema.guess import decide
 from dualsvdae.data.schema.matching import Matched, join_parts
-from dualsvdae.data.tables import Table, listed, sample
-from dualsvdae.distributed.ranks import even_bounds, gather
+from dualsvdae.data.tables import Table, listed, sample, sampled_rows
+from dualsvdae.distributed.ranks import even_bounds, gather, offset_and_total
 from dualsvdae.errors import GraphInputError
 from dualsvdae.roles import Roles
 from dualsvdae.schema import Schema, TableSchema
@@ -31,8 +32,12 @@ def read_slices(paths: Sequence[str], roles: Roles, report: Report) -> tuple[Sch
     slices = {table.name: table for table in map(_read_slice, _parquet_tables(paths, report))}
     samples = {name: _gathered(_sampled(table.data)) for name, table in slices.items()}
 
+    examples: dict[str, pa.Table] = {}
+
     def decided() -> tuple[Schema, Matched]:
-        tables = [replace(table, data=samples[name], notes=[]) for name, table in slices.items()]
+        tables = [
+            replace(x, data=samples[x.name], examples=examples.get(x.name), notes=[]) for x in slices.values()
+        ]
         return decide(join_parts(tables, roles), roles)
 
     schema, used = decided()
@@ -40,7 +45,8 @@ def read_slices(paths: Sequence[str], roles: Roles, report: Report) -> tuple[Sch
         rows = slices[table.name].data
         plain = one.holds == "edges" and not (roles.schema or one.pays or one.name_of("time"))
         if plain and len(table.data) < sum(gather(len(rows))):
-            samples[table.name] = _gathered(_whole_pairs(rows, one))
+            examples[table.name] = _examples(rows)
+            samples[table.name] = _gathered(_between(rows, examples[table.name], one))
             [again] = (decision for x, decision in decided()[1].items() if x.name == table.name)
             used[table] = replace(one, directed=again.directed, summarised=again.summarised)
             schema = replace(schema, tables=tuple(used.values()))
@@ -123,8 +129,19 @@ def _sampled(data: pa.Table) -> pa.Table:
     return pa.concat_tables([data[:_HEAD], sample(data[_HEAD:], JUDGED // dist.get_world_size())])
 
 
-def _whole_pairs(data: pa.Table, schema: TableSchema) -> pa.Table:
-    """All the rows between some pairs of nodes, since only those show whether edges are listed both ways."""
-    ends = joined([text(data[schema.name_of(end)]) for end in ("source", "target")]).fill_null("")
-    hashes = pd.util.hash_array(ends.to_numpy()).reshape(2, -1).sum(axis=0)
-    return data.filter(hashes % np.uint64(1 + sum(gather(len(data))) // JUDGED) == 0)
+def _examples(data: pa.Table) -> pa.Table:
+    """The very rows that one process would look at. Where few edges go both ways, others may show none."""
+    first, total = offset_and_total(len(data))
+    rows = sampled_rows(total, EXAMPLES) - first
+    return _gathered(data.take(rows[(rows >= 0) & (rows < len(data))]))
+
+
+def _between(data: pa.Table, examples: pa.Table, schema: TableSchema) -> pa.Table:
+    """All the rows between the examples' ends, which show whether edges repeat or are listed both ways."""
+    ends = [schema.name_of("source"), schema.name_of("target")]
+
+    def pairs(rows: pa.Table, names: list[str]) -> Column:
+        return pc.binary_join_element_wise(*(text(rows[name]) for name in names), "\n")
+
+    wanted = joined([pairs(examples, ends), pairs(examples, ends[::-1])]).drop_null()
+    return data.filter(is_among(pairs(data, ends), wanted.combine_chunks()))

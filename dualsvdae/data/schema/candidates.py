@@ -16,7 +16,7 @@ from dualsvdae.data.tables import Table, sample
 from dualsvdae.data.vocabulary import names_id, noun, says
 from dualsvdae.schema import IdSpelling
 
-_ROWS = 3000  # in the sample
+EXAMPLES = 3000  # rows
 _WIDE = 100  # of more columns than this, only those at the sides or with telling names can be ids
 _MEASURED = re.compile(
     r"[-+]?\d*[.,](?=\d*[1-9])\d+|\d+[-/:]\d+[-/:]\d\d?\b.*|\d+/\d+/\d+.*|-\d{1,3}|true|false", re.I
@@ -195,7 +195,7 @@ def candidates(table: Table) -> list[Candidate]:
         if len(names) <= _WIDE or not 5 <= place < len(names) - 3 or name in required
         or (says(name, _NAMING | words.SOURCE | words.TARGET) and not name[-1].isdigit())
     ]  # fmt: skip
-    rows = sample(table.data.select(places), _ROWS)
+    rows = sample((table.examples or table.data).select(places), EXAMPLES)
     cells = [without_placeholders(text(column)).to_pylist() for column in rows.columns]
     known = set() if table.holds else {cell for column in cells for cell in column}
     return [
