@@ -111,7 +111,7 @@ def investigate(tab: Tab) -> None:
             tab.click_row("groups", 0)
     with timed("Learn from my verdicts"):
         tab.press("Learn from my verdicts").see("What moved")
-    for name in "CSV of flagged nodes", "CSV of all nodes", "GraphML for Gephi", "HTML report", "Case file":
+    for name in "Case file", "CSV of flagged nodes", "CSV of all nodes", "GraphML for Gephi", "HTML report":
         with timed(f"Export: {name}"):
             tab.download(name)
 

@@ -122,8 +122,7 @@ class Reasoner:
         found = []
         for figure in *np.flatnonzero(np.abs(node.cells) > 0).tolist(), *self.usual.plain.values():
             if self.wording.stands_out(figure, node.code, value := self._value(figure, node)):
-                peers = self.usual.sample(figure, node.code)
-                found.append((min((peers >= value).sum(), (peers <= value).sum()), figure))
+                found.append((self.usual.as_far_out(figure, node.code, value), figure))
         node.share = 0.0
         return self._word(min(found)[1], node.code, [node]) if found else []
 

@@ -119,6 +119,12 @@ class Usual:
     def range(self, figure: int, code: int) -> Range:
         return Range.of(self.sample(figure, code))
 
+    def as_far_out(self, figure: int, code: int, value: float) -> int:
+        """How many peers lie at this value or beyond it, on the side that has fewer."""
+        values, below = self._tally(figure, code)
+        from_here, up_to = values.searchsorted(value), values.searchsorted(value, "right")
+        return min(below.item(-1) - below.item(from_here), below.item(up_to))
+
     @_kept
     def range_around(self, column: int, code: int) -> Range:
         """Of the mean of a node's neighbours."""
@@ -153,6 +159,8 @@ class Usual:
     def neighbour_means(self, nodes: Positions) -> np.ndarray:
         """(n, D) for nodes held here; NaN where no neighbour has the cell filled."""
         sums, known = self._around(self.topology.adjacency[nodes])
+        if known.shape[1] == 1:  # no column has blanks
+            return dense(sums) / np.where(known > 0, known, np.nan)
         return self._mean(dense(sums), known, slice(None))
 
     @_kept
@@ -164,6 +172,13 @@ class Usual:
             ((self._correlation(column, x, code), x) for x in own if x != column), default=(0, None)
         )
         return closest[1] if closest[0] > COMPANION else None
+
+    @_kept
+    def _tally(self, figure: int, code: int) -> tuple[np.ndarray, np.ndarray]:
+        """The peers' distinct values, and how many peers lie below each, and then in all."""
+        sample = self.sample(figure, code)
+        values, counts = np.unique(sample[~np.isnan(sample)], return_counts=True)
+        return values.astype(np.float64), np.append(0, counts.cumsum())
 
     @_kept
     def _order(self, figure: int, code: int) -> Positions:
