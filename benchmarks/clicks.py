@@ -86,6 +86,7 @@ def investigate(tab: Tab) -> None:
     for verdict in "Anomalous", "Normal":
         with timed(f"Verdict ({verdict.lower()}), and on to the next"), tab.choosing():
             tab.press(verdict)
+        tab.page.wait_for_selector("body:not(.just-decided)", state="attached")  # it guards double clicks
     with timed("Undo"), tab.choosing():
         tab.press("Undo")
     with timed("Search"):
