@@ -128,7 +128,7 @@ def main() -> None:
             sources = [f"{folder}/accounts.csv", f"{folder}/transfers.csv"]
             for path, table in zip(sources, demo_tables(nodes=arguments.demo_nodes)[:2], strict=True):
                 table.to_csv(path, index=False)
-        server = Server(Path(folder, "home"))
+        server = Server(Path(folder, "home"), through_cli=True)
         tab = Tab(browser, server)
         print("| Action | Seconds |\n|---|---:|")
         try:
@@ -144,6 +144,13 @@ def main() -> None:
             with timed("Open the run after a restart"):
                 tab.press("Open").picture("network")
             with timed("From then until its reasons show"):
+                tab.see("Why it stands out")
+            tab.go("Home")
+            while psutil.Process(server.process.pid).cpu_percent(interval=1) > 10:
+                pass  # the first run's signals are still being made
+            with timed("Open another run, until its network and reasons show"):
+                tab.page.get_by_role("button", name="Open", exact=True).first.click()
+                tab.picture("network")
                 tab.see("Why it stands out")
             print(f"\nThe server held {memory / 1e9:.1f} GB after the exports.")
         finally:

@@ -62,7 +62,7 @@ class Model:
         """Prepare a graph's inputs as those of the fitted graph were, and rebuild the network."""
         preparation = Preparation(
             graph=graph,
-            features=self.encoder.transform(graph),
+            features=graph.remember(self.encoder.transform, key=self.encoder),
             columns=self.columns,
             topology=Topology(graph.adjacency, device),
             types=self.types,

@@ -1,6 +1,7 @@
 """Start the dashboard's server."""
 
 import os
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -11,7 +12,10 @@ ROOT = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE
 def serve(port: int, host: str = "127.0.0.1") -> None:
     """Serve the dashboard until interrupted, with the settings in .streamlit/config.toml."""
     from streamlit.web import cli
+    from streamlit.web.server.starlette import starlette_app
 
+    # Compressing a large download takes several times as long as making it, and no option turns that off.
+    vars(starlette_app)["GZIP_MINIMUM_SIZE"] = sys.maxsize
     cli.main(["run", str(ROOT / "app.py"), *server_options(port, host)], prog_name="streamlit")
 
 

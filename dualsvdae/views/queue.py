@@ -34,7 +34,7 @@ def narrow(result: Result, nodes: Positions, filters: Filters) -> Positions:
     if filters.types:
         nodes = nodes[result.graph.node_types[nodes].isin(filters.types)]
     if filters.condition:
-        nodes = nodes[filters.condition.holds(_cells(result.graph, str(filters.condition.column), nodes))]
+        nodes = nodes[filters.condition.holds(_cells(result, str(filters.condition.column), nodes))]
     if filters.kinds and len(nodes):
         nodes = nodes[result.kinds(nodes).isin(filters.kinds)]
     return nodes
@@ -76,10 +76,12 @@ def search(result: Result, text: str) -> Positions:
     return np.concatenate([first, result.order[(partial & ~exact)[result.order]]])
 
 
-def columns(graph: Graph) -> list[str]:
-    """What can be filtered on: the user's columns, then the features made from them."""
-    own = [] if graph.node_rows is None else list(graph.node_rows.columns)
-    return list(dict.fromkeys([*own, *(one.name for one in graph.columns if one.kind != "category")]))
+def columns(result: Result) -> list[str]:
+    """What can be filtered on: the user's columns, then the features that the model makes of them."""
+    own = [] if result.graph.node_rows is None else list(result.graph.node_rows.columns)
+    return list(
+        dict.fromkeys([*own, *(x.name for x in result.model.encoder.columns if x.kind != "category")])
+    )
 
 
 def own_row(graph: Graph, node: int) -> pd.DataFrame:
@@ -90,10 +92,11 @@ def own_row(graph: Graph, node: int) -> pd.DataFrame:
     return pd.DataFrame({"column": cells.columns.astype("str"), "value": cells.to_numpy().ravel()})
 
 
-def _cells(graph: Graph, column: str, nodes: Positions) -> pd.Series:
+def _cells(result: Result, column: str, nodes: Positions) -> pd.Series:
     """The user's column, or else the feature of that name."""
+    graph, encoder = result.graph, result.model.encoder
     if graph.node_rows is not None and column in graph.node_rows:
         return graph.node_rows[column].take(nodes)
-    index = [one.name for one in graph.columns].index(column)
-    values = pd.Series(dense(graph.features[:, [index]]).ravel()[nodes])
-    return pd.to_datetime(values, unit="D") if graph.columns[index].kind == "date" else values
+    index = [one.name for one in encoder.columns].index(column)
+    values = pd.Series(dense(graph.remember(encoder.transform, key=encoder)[:, [index]]).ravel()[nodes])
+    return pd.to_datetime(values, unit="D") if encoder.columns[index].kind == "date" else values

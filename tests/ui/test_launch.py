@@ -30,3 +30,12 @@ assert not app.exception and not app.error and "torch" not in sys.modules
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, cwd=ROOT)
     assert run.returncode == 0, run.stderr
+
+
+def test_a_download_is_not_compressed_on_its_way(new_tab, server):
+    tab = new_tab(server).press("Run the demo").see("Why it stands out").press("Export")
+    with tab.page.expect_download() as download:
+        tab.button("CSV of all nodes").click()
+    response = tab.page.request.get(download.value.url, headers={"Accept-Encoding": "gzip"})
+    assert response.text().count("\n") > 2000
+    assert "content-encoding" not in response.headers

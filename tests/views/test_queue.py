@@ -26,7 +26,7 @@ def test_a_column_filter_agrees_with_pandas_and_keeps_the_ranking(demo_result, c
 def test_features_from_edges_and_kinds_filter_too(demo_result):
     graph = demo_result.graph
     index, feature = next((i, one) for i, one in enumerate(graph.columns) if one.from_edges)
-    assert feature.name in queue.columns(graph)
+    assert feature.name in queue.columns(demo_result)
     nodes = queue.narrow(
         demo_result, demo_result.order, Filters((), ("structure",), Condition(feature.name, value="5"))
     )

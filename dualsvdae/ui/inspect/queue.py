@@ -127,7 +127,7 @@ def _filter_fields(run: Run) -> None:
             st.pills(
                 label, options, selection_mode="multi", format_func=plain, **kept(f"{_FILTERS}-{name}", [])
             )
-    condition_fields(_FILTERS, run.remember("columns", lambda: queue.columns(run.graph)))
+    condition_fields(_FILTERS, run.remember("columns", lambda: queue.columns(run.result)))
     st.button("Clear filters", type="tertiary", on_click=lambda: session().forget(_FILTERS))
 
 

@@ -63,7 +63,7 @@ class Run:
 
     def unfinished(self, patience: float) -> Job[Any] | None:
         """The job, if any, after which Inspect has more to show."""
-        if not self.warming.wait(patience):
+        if not self.warming.wait(0 if self.result.explained else patience):  # saved reasons show at once
             return self.warming
         return None if self.marking.wait(patience / 2) else self.marking
 
