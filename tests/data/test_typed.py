@@ -317,7 +317,7 @@ def test_a_time_of_day_is_added_to_its_date(tables):
     assert tables(text).graph.edge_rows.time.tolist() == [12.25, 13.75]
 
 
-@pytest.mark.parametrize("month", ["{0.month}", "{0:%m}", "{0:%b}", "{0:%B}"])
+@pytest.mark.parametrize("month", ["{0.month}", "{0.month}.0", "{0:%m}", "{0:%b}", "{0:%B}"])
 @pytest.mark.parametrize("prefix", ["", "Tx "])
 @pytest.mark.parametrize("step", ["7min", "55h"])
 def test_a_date_in_parts_is_the_time(tmp_path, month, prefix, step):

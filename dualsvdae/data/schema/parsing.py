@@ -60,6 +60,7 @@ def parse(type: ColumnType, cells: Column) -> Parsed:
 def parse_date_parts(year: Column, month: Column, day: Column) -> Parsed:
     """The month is a number or a name."""
     cells = pc.binary_join_element_wise(*map(text, (day, month, year)), "-")
+    cells = numbers.rewritten(cells, [(r"[.,]0+\b", "")])  # whole numbers that were floats
     return parse(ColumnType("date", formats=("%d-%m-%Y", "%d-%b-%Y", "%d-%B-%Y")), cells)
 
 
