@@ -272,7 +272,7 @@ def test_links_by_position_are_not_taken_for_ids_that_start_at_one(tables, links
     assert links(tables(text).graph) == {("1", "2"), ("1", "3")}
 
 
-@pytest.mark.parametrize("rule", ["---,---,---", "--,--,--", "=====,,", "____,____,____"])
+@pytest.mark.parametrize("rule", ["---,---,---", "--,--,--", "-,-,", "=====,,", "____,____,____"])
 @pytest.mark.parametrize("place", [1, 7, 13])
 def test_a_rule_between_the_rows_is_no_edge(tables, rule, place):
     lines = ["from,to,amount", *(f"a{x},a{(x + 1) % 12},{x}.50" for x in range(12))]

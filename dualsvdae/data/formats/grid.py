@@ -228,10 +228,9 @@ def make_table(name: str, header: Header, columns: Sequence[Column]) -> Table:
 
 def _rules(data: pa.Table) -> Column | None:
     """The rows of nothing but dashes or the like, which reports draw between sections and above totals."""
-    starts = (pc.starts_with(data[0], mark) for mark in ("--", "==", "__"))
-    if not any(pc.any(some).as_py() for some in starts):
+    if not any(pc.any(pc.ends_with(data[0], mark)).as_py() for mark in "-=_"):
         return None
-    marks = [pc.match_substring_regex(column, r"^[-=_]{2,}$") for column in data.columns]
+    marks = [pc.match_substring_regex(column, r"^[-=_]+$") for column in data.columns]
     return pc.fill_null(reduce(pc.and_, (pc.fill_null(x, True) for x in marks[1:]), marks[0]), False)
 
 
