@@ -230,8 +230,10 @@ def _rules(data: pa.Table) -> Column | None:
     """The rows of nothing but dashes or the like, which reports draw between sections and above totals."""
     if not any(pc.any(pc.ends_with(data[0], mark)).as_py() for mark in "-=_"):
         return None
-    marks = [pc.match_substring_regex(column, r"^[-=_]+$") for column in data.columns]
-    return pc.fill_null(reduce(pc.and_, (pc.fill_null(x, True) for x in marks[1:]), marks[0]), False)
+    marks = (pc.match_substring_regex(column, r"^[-=_]+$") for column in data.columns)
+    if not pc.any(first := next(marks)).as_py():  # as with ids in base64, which end in "="
+        return None
+    return pc.fill_null(reduce(pc.and_, (pc.fill_null(x, True) for x in marks), first), False)
 
 
 def _cells(data: pa.Table, place: int) -> Row:
