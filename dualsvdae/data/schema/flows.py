@@ -23,7 +23,7 @@ _DIRECTION = re.compile(r"(?i)d[rb]?[\W_]*cr?$|direction")
 _SYMBOL = re.compile(r"(?i)(token|ticker)?[\W_]*symbol")  # other symbols are payment references
 _REFUNDS = 0.2  # a larger share of negative amounts is no longer the exception
 _BOTH = 0.05  # of the rows may fill both a Debit and a Credit, as totals and corrections do
-_SLIPS = 0.05  # of dates in parts may be no dates, such as 31 November
+_IMPOSSIBLE = 0.05  # of dates in parts may be no dates, such as 31 November
 _CALENDAR = word_set("year month day")
 _SENDING = words.SOURCE - word_set("source src from u head start out")  # which undirected edges have too
 _UNITS = word_set("usd eur gbp eth btc cents wei sec secs seconds ms in out")
@@ -104,7 +104,7 @@ class Flows:
         if not all(parts):
             return []
         dates = parse_date_parts(*self.rows.select([year, *parts]).columns)
-        return parts if dates.unparsed < _SLIPS * (len(self.rows) - dates.missing) else []
+        return parts if dates.unparsed < _IMPOSSIBLE * (len(self.rows) - dates.missing) else []
 
     def _times(self) -> list[str]:
         """Dates, the finest first; a date's year; numbers named like a time; a bare list's rising first."""
